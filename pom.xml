@@ -119,7 +119,7 @@
               <configurationParameters>
                 junit.jupiter.execution.timeout.default = 120 s
                 jqwik.database = target/jqwik-database
-                jqwik.seeds.whenfixed = allow
+                jqwik.seeds.whenfixed = ALLOW
                 jqwik.reporting.onlyfailures = true
               </configurationParameters>
             </properties>

@@ -4,4 +4,10 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.adverb.linux {
     requires static org.jspecify;
+
+    exports io.adverb.linux to
+            io.adverb.soft,
+            io.adverb.uverbs,
+            io.adverb.ibverbs,
+            io.adverb.cli;
 }

@@ -1,0 +1,52 @@
+package io.adverb.linux;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+
+/** The C library's {@code syscall}. One shape serves every call, because linking a shape slows a JVM's start. */
+final class Downcall {
+    private static final MethodHandle SYSCALL = link();
+
+    /** On Linux, errno is all the state that a call can capture. */
+    private static final ThreadLocal<MemorySegment> ERRNO = new ThreadLocal<>() {
+        @Override
+        protected MemorySegment initialValue() {
+            return Arena.ofAuto().allocate(Linker.Option.captureStateLayout());
+        }
+    };
+
+    private Downcall() {}
+
+    static long call(long number, long a, long b, long c, long d, long e, long f) {
+        MemorySegment errno = ERRNO.get();
+        long result;
+        try {
+            result = (long) SYSCALL.invokeExact(errno, number, a, b, c, d, e, f);
+        } catch (RuntimeException | Error unchecked) {
+            throw unchecked;
+        } catch (Throwable checked) {
+            throw new AssertionError("a downcall throws no checked exception", checked);
+        }
+        return result == -1 ? -errno.get(JAVA_INT, 0) : result;
+    }
+
+    private static MethodHandle link() {
+        if (!Platform.isSupported()) {
+            throw new UnsupportedOperationException(
+                    "System calls need Linux on x86-64 or arm64, and this is " + Platform.describe());
+        }
+        Linker linker = Linker.nativeLinker();
+        return linker.downcallHandle(
+                linker.defaultLookup().findOrThrow("syscall"),
+                FunctionDescriptor.of(
+                        JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
+                Linker.Option.firstVariadicArg(1),
+                Linker.Option.captureCallState("errno"));
+    }
+}

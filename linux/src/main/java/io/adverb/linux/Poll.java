@@ -1,0 +1,76 @@
+package io.adverb.linux;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
+
+/** A reusable call of {@code ppoll}, for one thread at a time. It holds no descriptor of its own. */
+public final class Poll {
+    public static final int IN = 0x1;
+    public static final int OUT = 0x4;
+    public static final int ERR = 0x8;
+    public static final int HUP = 0x10;
+
+    /** The timeout that never ends. */
+    public static final long FOREVER = Long.MAX_VALUE;
+
+    private static final long NANOS_PER_SECOND = 1_000_000_000;
+    private static final long TIMESPEC_BYTES = 16;
+    private static final long POLLFD_BYTES = 8;
+
+    /** A timespec, then the pollfd entries. */
+    private MemorySegment memory = allocate(4);
+
+    private int size;
+
+    /** Watches a descriptor for the given events, and returns its index. */
+    public int add(int descriptor, int events) {
+        if (entry(size) == memory.byteSize()) {
+            memory = allocate(2 * size).copyFrom(memory);
+        }
+        memory.set(JAVA_INT, entry(size), descriptor);
+        memory.set(JAVA_SHORT, entry(size) + 4, (short) events);
+        memory.set(JAVA_SHORT, entry(size) + 6, (short) 0);
+        return size++;
+    }
+
+    /** Forgets every descriptor. */
+    public void clear() {
+        size = 0;
+    }
+
+    /**
+     * Waits for an event. A timeout of zero or less only looks.
+     *
+     * @return how many descriptors have events; 0 after the timeout or a signal
+     */
+    public int await(long timeoutNanos) {
+        long nanos = Math.max(timeoutNanos, 0);
+        memory.set(JAVA_LONG, 0, nanos / NANOS_PER_SECOND);
+        memory.set(JAVA_LONG, 8, nanos % NANOS_PER_SECOND);
+        long timeout = timeoutNanos == FOREVER ? 0 : memory.address();
+        try {
+            long result = Syscall.PPOLL.call(memory.address() + TIMESPEC_BYTES, size, timeout);
+            return result == -Errno.EINTR ? 0 : (int) ErrnoException.check("ppoll", result);
+        } finally {
+            Reference.reachabilityFence(memory);
+        }
+    }
+
+    /** Returns the events that the last wait found for an index. */
+    public int events(int index) {
+        return memory.get(JAVA_SHORT, entry(index) + 6);
+    }
+
+    private static long entry(int index) {
+        return TIMESPEC_BYTES + index * POLLFD_BYTES;
+    }
+
+    private static MemorySegment allocate(int entries) {
+        return Arena.ofAuto().allocate(entry(entries), Long.BYTES);
+    }
+}
