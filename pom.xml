@@ -22,6 +22,7 @@
     <module>verbs</module>
     <module>linux</module>
     <module>soft</module>
+    <module>uverbs</module>
   </modules>
 
   <properties>
