@@ -23,6 +23,8 @@
     <module>linux</module>
     <module>soft</module>
     <module>uverbs</module>
+    <module>bundle</module>
+    <module>cli</module>
   </modules>
 
   <properties>
@@ -30,6 +32,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <errorprone.flags>-Xplugin:ErrorProne -Xep:EnumOrdinal:OFF -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone.flags>
+    <!-- Tags of the tests that a plain build leaves out. The profile "all" runs them. -->
+    <excludedGroups>root,lab</excludedGroups>
   </properties>
 
   <dependencyManagement>
@@ -149,6 +153,13 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>all</id>
+      <properties>
+        <excludedGroups/>
+      </properties>
+    </profile>
+
     <!-- Error Prone on all code and NullAway on the source. A plain build skips both, to start quickly. -->
     <profile>
       <id>lint</id>

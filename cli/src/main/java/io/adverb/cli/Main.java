@@ -1,0 +1,88 @@
+package io.adverb.cli;
+
+import java.io.PrintWriter;
+import java.util.List;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ScopeType;
+
+/** The {@code adverb} command. It exits with 0 on success, 1 on failure and 2 when the command line is wrong. */
+@Command(
+        name = "adverb",
+        description = "RDMA on any Linux machine, with or without the hardware.",
+        synopsisSubcommandLabel = "COMMAND",
+        commandListHeading = "%nCommands:%n",
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  adverb devices           what this machine has",
+            "  adverb ping --serve      answer pings; then, in another terminal:",
+            "  adverb ping localhost",
+            "",
+            "'adverb COMMAND --help' describes a command."
+        },
+        versionProvider = Version.class)
+public final class Main {
+    /** In the order of the help. Each is a picocli command with a constructor that takes nothing. */
+    private static final List<Class<?>> SUBCOMMANDS = List.of();
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            scope = ScopeType.INHERIT,
+            description = "Show this help.")
+    boolean help;
+
+    @Option(
+            names = {"-V", "--version"},
+            versionHelp = true,
+            description = "Show the version.")
+    boolean version;
+
+    private Main() {}
+
+    /** Runs the command and exits with its status. */
+    public static void main(String[] args) {
+        System.exit(run(
+                new PrintWriter(System.out, true, System.out.charset()),
+                new PrintWriter(System.err, true, System.err.charset()),
+                args));
+    }
+
+    /** Runs the command in this process and returns its exit status. */
+    public static int run(PrintWriter out, PrintWriter err, String... args) {
+        CommandLine commandLine = new CommandLine(new Main());
+        for (Class<?> subcommand : subcommandsFor(args)) {
+            commandLine.addSubcommand(subcommand);
+        }
+        commandLine
+                .setOut(out)
+                .setErr(err)
+                .setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setOverwrittenOptionsAllowed(true)
+                .setParameterExceptionHandler(Failures::reportMisuse)
+                .setExecutionExceptionHandler(Failures::reportFailure);
+        try {
+            if (args.length == 0) {
+                commandLine.usage(err);
+                return CommandLine.ExitCode.USAGE;
+            }
+            return commandLine.execute(args);
+        } finally {
+            out.flush();
+            err.flush();
+        }
+    }
+
+    /** Picocli models each command by reflection, which is slow, so it is shown only the one that will run. */
+    private static List<Class<?>> subcommandsFor(String[] args) {
+        for (Class<?> subcommand : SUBCOMMANDS) {
+            if (args.length > 0
+                    && subcommand.getAnnotation(Command.class).name().equals(args[0])) {
+                return List.of(subcommand);
+            }
+        }
+        return SUBCOMMANDS;
+    }
+}
