@@ -6,4 +6,11 @@ module io.adverb {
     requires static org.jspecify;
 
     exports io.adverb;
+    exports io.adverb.spi to
+            io.adverb.soft,
+            io.adverb.uverbs,
+            io.adverb.ibverbs,
+            io.adverb.testkit;
+
+    uses io.adverb.spi.Provider;
 }

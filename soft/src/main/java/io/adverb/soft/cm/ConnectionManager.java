@@ -1,0 +1,24 @@
+package io.adverb.soft.cm;
+
+import io.adverb.PortSpace;
+import io.adverb.soft.link.Envelope;
+import io.adverb.spi.ConnectionIdDriver;
+import io.adverb.spi.ConnectionListener;
+import java.lang.foreign.MemorySegment;
+import java.net.InetAddress;
+
+/** A device's connection manager, as its engine sees it. The engine's lock is held in every call. */
+public interface ConnectionManager {
+    ConnectionIdDriver createId(PortSpace space, ConnectionListener listener);
+
+    /** Takes the {@link Adapter#MAD_BYTES} that came to queue pair 1 with the right Q_Key. Their content is unchecked. */
+    void onMad(MemorySegment buffer, long offset, Envelope envelope);
+
+    /** Hears that a connected queue pair has its first packet, before anything completes for it. */
+    void onFirstPacket(int queuePairNumber);
+
+    /** See {@link io.adverb.soft.link.Receiver#onUnreachable}. */
+    void onUnreachable(InetAddress destination, boolean portClosed);
+
+    void onAddressesChanged();
+}

@@ -1,0 +1,112 @@
+package io.adverb;
+
+import io.adverb.spi.CompletionRecord;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The end of a request. From here on its buffers, and those of unsignalled requests before it, are the program's again.
+ * One shown to a {@link CompletionHandler} is reused when the handler returns: keep its values, or a {@link #copy}.
+ */
+public final class Completion {
+    final CompletionRecord record = new CompletionRecord();
+
+    @Nullable
+    QueuePair queuePair;
+
+    Completion() {}
+
+    /** Returns the number that the request was posted with. */
+    public long id() {
+        return record.id;
+    }
+
+    /** Returns how the request ended. After a failure only the id, the operation and the queue pair mean anything. */
+    public Status status() {
+        return record.status;
+    }
+
+    /** Tells whether the status is {@link Status#SUCCESS}. */
+    public boolean isSuccess() {
+        return record.status == Status.SUCCESS;
+    }
+
+    /** Returns this completion if it succeeded, and otherwise throws an {@link RdmaException} that explains it. */
+    public Completion orThrow() {
+        if (!isSuccess()) {
+            throw new RdmaException(
+                    RdmaException.Reason.WORK_FAILED,
+                    operation() + " " + id() + " failed with " + status() + ": " + status().advice());
+        }
+        return this;
+    }
+
+    /** Returns what the request was. */
+    public Operation operation() {
+        return record.operation;
+    }
+
+    /** Returns the queue pair, which is a {@link Connection} if it was made as one. It may be closed by now. */
+    public QueuePair queuePair() {
+        return Objects.requireNonNull(queuePair);
+    }
+
+    /** Returns how many bytes arrived, for a receive, a read or an atomic. A datagram's 40-byte header is counted. */
+    public long length() {
+        return record.lengthBytes;
+    }
+
+    /** Tells whether the sender gave an immediate value. */
+    public boolean hasImmediate() {
+        return (record.flags & CompletionRecord.HAS_IMMEDIATE) != 0;
+    }
+
+    /** Returns the sender's immediate value, or 0 if there was none. */
+    public int immediate() {
+        return hasImmediate() ? record.immediate : 0;
+    }
+
+    /** Tells whether the received message invalidated one of this side's keys. */
+    public boolean hasInvalidatedKey() {
+        return (record.flags & CompletionRecord.HAS_INVALIDATED_KEY) != 0;
+    }
+
+    /** Returns the key that the received message invalidated, or 0 if there was none. */
+    public int invalidatedKey() {
+        return hasInvalidatedKey() ? record.immediate : 0;
+    }
+
+    /** Returns the number of the queue pair that sent a received datagram. */
+    public int sourceQueuePair() {
+        return record.sourceQueuePair;
+    }
+
+    /**
+     * Returns the way back to the sender of a received datagram, from which to make an {@link AddressHandle}. Call this
+     * before the buffer is reused, since it reads the header there.
+     *
+     * @param offset where in the region the receive was posted
+     */
+    public AddressVector replyVector(Region region, long offset) {
+        if (!isSuccess() || operation() != Operation.RECEIVE || queuePair().type() != QueuePair.Type.DATAGRAM) {
+            throw new IllegalStateException("only a received datagram has a sender to reply to, and this is " + this);
+        }
+        Checks.within("the region", offset, QueuePair.DATAGRAM_HEADER_BYTES, region.length());
+        return RoutingHeader.replyVector(region.segment(), offset)
+                .destinationLid(record.sourceLid)
+                .serviceLevel(record.serviceLevel);
+    }
+
+    /** Returns a completion with the same values that is the caller's to keep. */
+    public Completion copy() {
+        Completion copy = new Completion();
+        copy.record.copyFrom(record);
+        copy.queuePair = queuePair;
+        return copy;
+    }
+
+    @Override
+    public String toString() {
+        return "Completion[" + operation() + " " + id() + " " + status() + ", " + length() + " bytes]";
+    }
+}

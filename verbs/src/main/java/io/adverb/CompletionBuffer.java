@@ -1,0 +1,60 @@
+package io.adverb;
+
+import io.adverb.spi.CompletionQueueDriver;
+import io.adverb.spi.CompletionRecord;
+
+/** Completions taken from a driver and not yet shown. One thread holds it at a time, so handlers need no lock. */
+final class CompletionBuffer {
+    static final int CAPACITY = 16;
+
+    private final Completion[] views = new Completion[CAPACITY];
+    private final CompletionRecord[] records = new CompletionRecord[CAPACITY];
+    private int next;
+    private int count;
+
+    CompletionBuffer() {
+        for (int index = 0; index < CAPACITY; index++) {
+            views[index] = new Completion();
+            records[index] = views[index].record;
+        }
+    }
+
+    /** Fills this empty buffer, and returns false if the driver had nothing. */
+    boolean fill(CompletionQueueDriver driver, int limit, IntMap<QueuePair> queuePairs) {
+        next = 0;
+        count = 0;
+        while (count == 0) {
+            int polled = driver.poll(records, Math.min(limit, CAPACITY));
+            if (polled == 0) {
+                return false;
+            }
+            for (int index = 0; index < polled; index++) {
+                keep(index, queuePairs);
+            }
+        }
+        return true;
+    }
+
+    boolean hasNext() {
+        return next < count;
+    }
+
+    Completion next() {
+        return views[next++];
+    }
+
+    boolean wasFull() {
+        return count == CAPACITY;
+    }
+
+    /** Names a completion's queue pair. One that hardware wrote after its queue pair was destroyed is left out. */
+    private void keep(int index, IntMap<QueuePair> queuePairs) {
+        QueuePair queuePair = queuePairs.get(records[index].queuePairNumber);
+        if (queuePair != null) {
+            if (index != count) {
+                records[count].copyFrom(records[index]);
+            }
+            views[count++].queuePair = queuePair;
+        }
+    }
+}

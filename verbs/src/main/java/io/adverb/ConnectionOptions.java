@@ -1,0 +1,116 @@
+package io.adverb;
+
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** How to connect or accept. Immutable: each setter returns a changed copy, so one value can serve many connections. */
+public final class ConnectionOptions {
+    private static final ConnectionOptions DEFAULTS = new ConnectionOptions();
+
+    @Nullable
+    ProtectionDomain domain;
+
+    QueuePairOptions queues = QueuePairOptions.defaults();
+    ConnectionParameters parameters = ConnectionParameters.defaults();
+    Duration timeout = Duration.ofSeconds(10);
+
+    @Nullable
+    InetSocketAddress localAddress;
+
+    @Nullable
+    Duration ackTimeout;
+
+    int typeOfService;
+    Consumer<Connection> beforeHandshake = connection -> {};
+
+    private ConnectionOptions() {}
+
+    /** Returns options that suit most programs. */
+    public static ConnectionOptions defaults() {
+        return DEFAULTS;
+    }
+
+    /** Sets the domain, which the caller still owns. The default is the device's {@link Device#defaultDomain}. */
+    public ConnectionOptions domain(ProtectionDomain value) {
+        ConnectionOptions copy = copy();
+        copy.domain = value;
+        return copy;
+    }
+
+    /** Sets the depths, the completion queues and the rest of the queue pair. */
+    public ConnectionOptions queues(QueuePairOptions value) {
+        if (value.type != QueuePair.Type.RELIABLE) {
+            throw new IllegalArgumentException("connections are RELIABLE: make a " + value.type
+                    + " queue pair with ProtectionDomain.createQueuePair");
+        }
+        ConnectionOptions copy = copy();
+        copy.queues = value;
+        return copy;
+    }
+
+    /** Sets what the handshake tells the peer: private data, read depths and retries. */
+    public ConnectionOptions parameters(ConnectionParameters value) {
+        ConnectionOptions copy = copy();
+        copy.parameters = Objects.requireNonNull(value, "parameters");
+        return copy;
+    }
+
+    /** Sets bytes for the peer, which are copied: at most 56 when connecting and 196 when accepting. */
+    public ConnectionOptions privateData(byte[] bytes) {
+        return parameters(parameters.privateData(bytes));
+    }
+
+    /** Sets how long connecting may take. The default is 10 seconds. */
+    public ConnectionOptions timeout(Duration value) {
+        ConnectionOptions copy = copy();
+        copy.timeout = Objects.requireNonNull(value, "timeout");
+        return copy;
+    }
+
+    /** Sets the address and port to connect from. By default the route chooses. */
+    public ConnectionOptions localAddress(InetSocketAddress value) {
+        ConnectionOptions copy = copy();
+        copy.localAddress = value;
+        return copy;
+    }
+
+    /** Sets the {@linkplain QueuePairAttributes#ackTimeout(Duration) ACK timeout}. By default the device chooses. */
+    public ConnectionOptions ackTimeout(Duration value) {
+        ConnectionOptions copy = copy();
+        copy.ackTimeout = value;
+        return copy;
+    }
+
+    /** Sets the IP type of service, or traffic class. The connecting side's value counts for both. */
+    public ConnectionOptions typeOfService(int value) {
+        ConnectionOptions copy = copy();
+        copy.typeOfService = Checks.range("typeOfService", value, 0, 255);
+        return copy;
+    }
+
+    /**
+     * Sets what runs, on the calling thread, once the connection can take receives and before the peer can send. Without
+     * receives posted here, a quick peer's first send waits and is tried again. If it throws, the attempt is abandoned.
+     */
+    public ConnectionOptions beforeHandshake(Consumer<Connection> action) {
+        ConnectionOptions copy = copy();
+        copy.beforeHandshake = Objects.requireNonNull(action, "action");
+        return copy;
+    }
+
+    private ConnectionOptions copy() {
+        ConnectionOptions copy = new ConnectionOptions();
+        copy.domain = domain;
+        copy.queues = queues;
+        copy.parameters = parameters;
+        copy.timeout = timeout;
+        copy.localAddress = localAddress;
+        copy.ackTimeout = ackTimeout;
+        copy.typeOfService = typeOfService;
+        copy.beforeHandshake = beforeHandshake;
+        return copy;
+    }
+}

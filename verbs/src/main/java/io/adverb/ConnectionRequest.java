@@ -1,0 +1,59 @@
+package io.adverb;
+
+import java.net.InetSocketAddress;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** A peer that waits for an answer. Accept it or reject it, once. */
+public final class ConnectionRequest {
+    private final ConnectionId id;
+    private final ConnectionParameters parameters;
+    private final InetSocketAddress remoteAddress;
+    private final AtomicBoolean answered = new AtomicBoolean();
+
+    ConnectionRequest(ConnectionEvent event) {
+        id = event.id();
+        parameters = event.parameters();
+        Device device = id.channel().device;
+        synchronized (device.control) {
+            remoteAddress = Objects.requireNonNull(id.remoteAddress());
+            id.moveTo(device.createEventChannel());
+        }
+    }
+
+    /** Returns the address and port that the peer says it has. */
+    public InetSocketAddress remoteAddress() {
+        return remoteAddress;
+    }
+
+    /** Returns a copy of the peer's private data, padded with zeros to 56 bytes. */
+    public byte[] privateData() {
+        return parameters.privateData();
+    }
+
+    /**
+     * Accepts, and returns a connection that is ready to send. If this throws, the peer is refused.
+     *
+     * @throws RdmaException if the peer has given up
+     */
+    public Connection accept(ConnectionOptions options) throws InterruptedException {
+        claim();
+        return Handshake.accept(id, remoteAddress, parameters, options);
+    }
+
+    /** Refuses, with up to 148 bytes that the peer finds in its {@link RejectedException}. They are copied. */
+    public void reject(byte[] privateData) {
+        claim();
+        try {
+            Escort.unlessGone(() -> id.reject(privateData));
+        } finally {
+            id.channel().close();
+        }
+    }
+
+    private void claim() {
+        if (answered.getAndSet(true)) {
+            throw new IllegalStateException("the request has been answered: accept or reject it only once");
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package io.adverb;
+
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Where the events of some connection IDs arrive, in order. It owns those IDs. */
+public final class EventChannel implements AutoCloseable, Selectable {
+    final Device device;
+    final Mailbox<ConnectionEvent> mailbox;
+    final Lifetime lifetime;
+    final Set<ConnectionId> ids = ConcurrentHashMap.newKeySet(1);
+
+    EventChannel(Device device) {
+        this.device = device;
+        mailbox = new Mailbox<>(device, false);
+        lifetime = new Lifetime(device, Lifetime.Kind.EVENT_CHANNEL, this, this::close);
+    }
+
+    /** Makes an ID whose events come here. */
+    public ConnectionId createId(PortSpace space) {
+        if (space == PortSpace.DATAGRAM) {
+            device.require(Capability.DATAGRAMS);
+        }
+        return device.create(() -> {
+            lifetime.checkOpen();
+            return new ConnectionId(this, space, null);
+        });
+    }
+
+    /** Returns the next event, or null if there is none. */
+    public @Nullable ConnectionEvent poll() {
+        lifetime.checkOpen();
+        return delivered(mailbox.poll());
+    }
+
+    /** Waits for the next event, and returns null if the time runs out. */
+    public @Nullable ConnectionEvent poll(Duration timeout) throws InterruptedException {
+        return pollUntil(Condition.deadlineNanos(device, timeout));
+    }
+
+    /** Closes its IDs, which disconnects their peers. A waiting thread gets {@link IllegalStateException}. */
+    @Override
+    public void close() {
+        boolean closedNow = lifetime.close(() -> {
+            // A listener may add a request until it is closed itself.
+            while (!ids.isEmpty()) {
+                ids.forEach(ConnectionId::close);
+            }
+        });
+        if (closedNow) {
+            mailbox.shut();
+        }
+    }
+
+    @Nullable
+    ConnectionEvent pollUntil(long deadlineNanos) throws InterruptedException {
+        ConnectionEvent event = mailbox.pollUntil(deadlineNanos);
+        lifetime.checkOpen();
+        return delivered(event);
+    }
+
+    private static @Nullable ConnectionEvent delivered(@Nullable ConnectionEvent event) {
+        ConnectionId listener = event == null ? null : event.listener();
+        if (listener != null) {
+            listener.onRequestTaken();
+        }
+        return event;
+    }
+}

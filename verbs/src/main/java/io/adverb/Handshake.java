@@ -1,0 +1,147 @@
+package io.adverb;
+
+import io.adverb.RdmaException.Reason;
+import java.net.Inet6Address;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** Makes one {@link Connection} from the verbs-level calls, and leaves nothing behind if that fails. */
+final class Handshake {
+    /**
+     * How long an accept waits to hear that the peer is ready. The queue pair works without that, so a client that stalls
+     * holds up the accepting thread no longer than this.
+     */
+    private static final Duration CONFIRMATION_WAIT = Duration.ofMillis(250);
+
+    private final Device device;
+    private final EventChannel channel;
+    private final InetSocketAddress peer;
+    private final ConnectionOptions options;
+    private @Nullable Connection connection;
+    private boolean succeeded;
+
+    private Handshake(EventChannel channel, InetSocketAddress peer, ConnectionOptions options) {
+        device = channel.device;
+        this.channel = channel;
+        this.peer = peer;
+        this.options = options;
+    }
+
+    static Connection connect(Device device, InetSocketAddress remote, ConnectionOptions options)
+            throws InterruptedException {
+        Handshake handshake = new Handshake(device.createEventChannel(), remote, options);
+        try {
+            return handshake.connect();
+        } finally {
+            handshake.cleanUp();
+        }
+    }
+
+    /** Accepts a request whose ID has a channel to itself. */
+    static Connection accept(
+            ConnectionId id, InetSocketAddress peer, ConnectionParameters asked, ConnectionOptions options)
+            throws InterruptedException {
+        Handshake handshake = new Handshake(id.channel(), peer, options);
+        try {
+            return handshake.accept(id, asked);
+        } finally {
+            handshake.cleanUp();
+        }
+    }
+
+    static String print(InetSocketAddress address) {
+        String host = address.isUnresolved()
+                ? address.getHostString()
+                : address.getAddress().getHostAddress();
+        return (address.getAddress() instanceof Inet6Address ? "[" + host + "]" : host) + ":" + address.getPort();
+    }
+
+    private Connection connect() throws InterruptedException {
+        long deadlineNanos = Condition.deadlineNanos(device, options.timeout);
+        ConnectionId id = channel.createId(PortSpace.RELIABLE);
+        id.setTypeOfService(options.typeOfService);
+        if (options.localAddress != null) {
+            id.bind(options.localAddress);
+        }
+        id.resolveAddress(peer);
+        expect(ConnectionEvent.Type.ADDRESS_RESOLVED, deadlineNanos);
+        id.resolveRoute();
+        expect(ConnectionEvent.Type.ROUTE_RESOLVED, deadlineNanos);
+        Connection made = prepare(id, ConnectionParameters.defaults());
+        id.connect(options.parameters);
+        made.heard(expect(ConnectionEvent.Type.ESTABLISHED, deadlineNanos).parameters());
+        succeeded = true;
+        return made;
+    }
+
+    private Connection accept(ConnectionId id, ConnectionParameters asked) throws InterruptedException {
+        Connection made;
+        try {
+            made = prepare(id, asked);
+            id.accept(options.parameters);
+        } catch (IllegalStateException e) {
+            // A peer that withdrew its request has left an event behind.
+            ConnectionEvent withdrawal = channel.poll();
+            throw withdrawal == null ? e : failure(withdrawal);
+        }
+        ConnectionEvent event = channel.poll(CONFIRMATION_WAIT);
+        if (event != null
+                && event.type() != ConnectionEvent.Type.ESTABLISHED
+                && event.type() != ConnectionEvent.Type.DISCONNECTED) {
+            throw failure(event);
+        }
+        succeeded = true;
+        return made;
+    }
+
+    private Connection prepare(ConnectionId id, ConnectionParameters heard) {
+        if (options.ackTimeout != null) {
+            id.setAckTimeout(options.ackTimeout);
+        }
+        ProtectionDomain domain = options.domain == null ? device.defaultDomain() : options.domain;
+        domain.lifetime.checkUsableOn(device);
+        Connection made = domain.create(() -> new Connection(domain, options.queues, id));
+        connection = made;
+        made.heard(heard);
+        id.attach(made);
+        options.beforeHandshake.accept(made);
+        return made;
+    }
+
+    private ConnectionEvent expect(ConnectionEvent.Type wanted, long deadlineNanos) throws InterruptedException {
+        ConnectionEvent event = channel.pollUntil(deadlineNanos);
+        if (event == null) {
+            throw new RdmaException(
+                    Reason.TIMED_OUT,
+                    print(peer) + " did not accept within " + options.timeout.toMillis()
+                            + " ms: check that the host is up,"
+                            + " that UDP port 4791 is open both ways and that the server accepts, or allow more time");
+        }
+        if (event.type() != wanted) {
+            throw failure(event);
+        }
+        return event;
+    }
+
+    private RdmaException failure(ConnectionEvent event) {
+        String message =
+                "no connection with " + print(peer) + ": " + (event.detail().isEmpty() ? event.type() : event.detail());
+        return switch (event.type()) {
+            case REJECTED ->
+                new RejectedException(
+                        message, event.status(), event.parameters().privateData());
+            case ADDRESS_ERROR, ROUTE_ERROR, UNREACHABLE -> new RdmaException(Reason.UNREACHABLE, message);
+            default -> new RdmaException(Reason.SYSTEM, message);
+        };
+    }
+
+    private void cleanUp() {
+        if (!succeeded) {
+            channel.close();
+            if (connection != null) {
+                connection.close();
+            }
+        }
+    }
+}

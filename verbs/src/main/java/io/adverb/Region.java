@@ -1,0 +1,186 @@
+package io.adverb;
+
+import io.adverb.spi.InUseException;
+import io.adverb.spi.Rights;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Memory that a device may use: a {@link MemorySegment} with keys. The program owns its bytes except while a request
+ * names them; with remote rights, peers may also use them at any time until the region is closed.
+ */
+public final class Region implements AutoCloseable {
+    final Lifetime lifetime;
+    final Signal written = new Signal();
+
+    /** Windows whose latest bind named this region. Guarded by the device's control lock. */
+    final List<Window> windows = new ArrayList<>(0);
+
+    private final @Nullable Arena ownArena;
+    private final Runnable forceClose = this::forceClose;
+    private volatile Registration registration;
+    private @Nullable ScopeWatch watch;
+
+    Region(ProtectionDomain domain, MemorySegment memory, long address, int rights, @Nullable Arena ownArena) {
+        this.ownArena = ownArena;
+        registration = Registration.of(domain, memory, address, rights, written::fire);
+        lifetime = domain.adopt(Lifetime.Kind.REGION, this, forceClose);
+        watchScope(memory);
+    }
+
+    /** Returns the memory. If the region allocated it, any use after {@link #close} throws. */
+    public MemorySegment segment() {
+        return registration.memory();
+    }
+
+    /** Returns the length in bytes. */
+    public long length() {
+        return registration.memory().byteSize();
+    }
+
+    /** Returns the domain. */
+    public ProtectionDomain domain() {
+        return registration.domain();
+    }
+
+    /** Returns the rights that were granted. */
+    public Set<Access> access() {
+        return Rights.named(registration.rights());
+    }
+
+    /** Returns what a peer needs to reach this region, as far as its rights allow. */
+    public RemoteRegion remote() {
+        Registration now = current();
+        return new RemoteRegion(
+                now.address(), now.driver().remoteKey(), now.memory().byteSize());
+    }
+
+    /** Changes the rights, as {@link #reregister(ProtectionDomain, MemorySegment, Access...)} does. */
+    public void reregister(Access... access) {
+        reregister(domain(), segment(), access);
+    }
+
+    /**
+     * Changes the domain, the memory and the rights at once. The region gets new keys, and work that names the old ones
+     * fails. If this throws, the region is as it was. Memory that the region allocated stays until it is closed.
+     *
+     * @throws IllegalStateException if a window is bound to the region
+     */
+    public void reregister(ProtectionDomain domain, MemorySegment memory, Access... access) {
+        synchronized (lifetime.device.control) {
+            Registration old = current();
+            domain.lifetime.checkUsableOn(lifetime.device);
+            long address = memory.equals(old.memory()) ? old.address() : memory.address();
+            Registration fresh = Registration.of(domain, memory, address, Rights.of(access), written::fire);
+            try {
+                old.driver().close();
+            } catch (RuntimeException e) {
+                fresh.driver().close();
+                throw e;
+            }
+            registration = fresh;
+            lifetime.stopUsingAll();
+            lifetime.use(domain.lifetime);
+            unwatchScope();
+            watchScope(memory);
+        }
+        written.fire();
+    }
+
+    /**
+     * Waits for a peer to change an aligned 8-byte word, read in the machine's byte order. The last bytes of a write land
+     * last on the software adapter, so a word at its end tells that all of it has come. A change made by this program
+     * itself may not be seen until the time runs out.
+     *
+     * @return the word's value, which is still {@code seen} if the time ran out
+     */
+    public long awaitChange(long offset, long seen, Duration timeout) throws InterruptedException {
+        MemorySegment memory = current().memory();
+        Checks.within("the region", offset, Long.BYTES, memory.byteSize());
+        if ((memory.address() + offset) % Long.BYTES != 0) {
+            throw new IllegalArgumentException("the word at offset " + offset + " is not aligned: use a multiple of 8");
+        }
+        return WordChange.await(this, offset, seen, timeout);
+    }
+
+    /**
+     * Deregisters the memory, and frees it if the region allocated it. The device does not touch it afterwards: requests
+     * that still name it, local or remote, fail with a protection error.
+     *
+     * @throws IllegalStateException if a window is bound to the region
+     */
+    @Override
+    public void close() {
+        if (lifetime.close(this::deregister)) {
+            written.fire();
+            freeOwnMemory();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "Region[" + length() + " bytes]";
+    }
+
+    Registration current() {
+        lifetime.checkOpen();
+        return registration;
+    }
+
+    private void deregister() {
+        registration.driver().close();
+        unwatchScope();
+    }
+
+    /** Closes the region because its memory or its device is going, which cannot be refused. */
+    private void forceClose() {
+        try {
+            close();
+        } catch (InUseException e) {
+            synchronized (lifetime.device.control) {
+                List.copyOf(windows).forEach(Window::close);
+                lifetime.close(this::deregister);
+            }
+            written.fire();
+            freeOwnMemory();
+        }
+    }
+
+    private void freeOwnMemory() {
+        try {
+            if (ownArena != null) {
+                ownArena.close();
+            }
+        } catch (IllegalStateException e) {
+            throw new IllegalStateException(
+                    "the region is closed, but its memory cannot be freed while an I/O call uses it: end that call first",
+                    e);
+        }
+    }
+
+    private void watchScope(MemorySegment memory) {
+        if (ownArena != null && ownArena.scope().equals(memory.scope())) {
+            return;
+        }
+        try {
+            watch = ScopeWatch.of(memory.scope());
+            watch.add(forceClose);
+        } catch (RuntimeException e) {
+            // The arena closed while we were registering.
+            lifetime.close(this::deregister);
+            throw e;
+        }
+    }
+
+    private void unwatchScope() {
+        if (watch != null) {
+            watch.remove(forceClose);
+            watch = null;
+        }
+    }
+}

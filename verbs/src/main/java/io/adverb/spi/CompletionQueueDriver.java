@@ -1,0 +1,21 @@
+package io.adverb.spi;
+
+/** A completion queue. */
+public interface CompletionQueueDriver extends AutoCloseable {
+    int capacity();
+
+    /**
+     * Moves up to {@code limit} completions into the records, oldest first, and returns how many.
+     *
+     * @throws io.adverb.RdmaException with reason {@code OVERRUN}, once the queue has overrun and is empty
+     */
+    int poll(CompletionRecord[] records, int limit);
+
+    /** Asks for one notification, at the next completion or at the next that is solicited or failed. */
+    void arm(boolean solicitedOnly);
+
+    void resize(int capacity);
+
+    @Override
+    void close();
+}

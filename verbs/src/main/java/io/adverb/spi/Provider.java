@@ -1,0 +1,18 @@
+package io.adverb.spi;
+
+import java.util.List;
+
+/** A family of devices, found as a service. */
+public interface Provider {
+    /** Returns what its device names are, or start with before a colon. */
+    String name();
+
+    /** Returns its place in the order in which devices are listed and chosen; lower is earlier. */
+    int rank();
+
+    /** Returns the full names of its devices, and none where the system lacks them. Prints nothing. */
+    List<String> deviceNames();
+
+    /** Opens a device, or throws with the reason that it cannot be had. */
+    DeviceDriver open(String deviceName);
+}

@@ -1,0 +1,29 @@
+package io.adverb.spi;
+
+import io.adverb.QueuePairAttributes;
+import java.net.InetAddress;
+import org.jspecify.annotations.Nullable;
+
+/** A queue pair. A request holds its place in a queue until its completion, or a later one, has been polled. */
+public interface QueuePairDriver extends AutoCloseable {
+    int number();
+
+    /** Checks the change with {@link Transitions} and makes it, wholly or not at all. */
+    void modify(QueuePairAttributes attributes);
+
+    /** Returns the state and every attribute that has been set. */
+    QueuePairAttributes query();
+
+    /** Posts requests {@code from} to {@code to - 1}, rings the doorbell once, and returns how many found room. */
+    int postSends(WorkRequest[] requests, int from, int to);
+
+    int postReceives(WorkRequest[] requests, int from, int to);
+
+    /** Attaches to a group, on the interface of the local address where the device has several. */
+    void attach(InetAddress group, @Nullable InetAddress local);
+
+    void detach(InetAddress group);
+
+    @Override
+    void close();
+}

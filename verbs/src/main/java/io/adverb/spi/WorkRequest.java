@@ -1,0 +1,120 @@
+package io.adverb.spi;
+
+import io.adverb.Operation;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** One request to a send or receive queue, in memory that is reused: a driver copies what it keeps. */
+public class WorkRequest {
+    public static final int SIGNALLED = 1;
+    public static final int FENCE = 2;
+    public static final int SOLICITED = 4;
+    public static final int WITH_IMMEDIATE = 8;
+    public static final int WITH_INVALIDATE = 16;
+
+    public long id;
+    public Operation operation = Operation.SEND;
+    public int flags;
+
+    /** The total of the pieces, or the length of the inline data. */
+    public long lengthBytes;
+
+    /** The local pieces. A bind has one, the range that the window is to cover. */
+    public final Pieces pieces = new Pieces();
+
+    /** Data to copy during the post, in place of pieces. It may be on the heap, and copying it may throw. */
+    public @Nullable MemorySegment inlineData;
+
+    public long inlineOffset;
+    public long remoteAddress;
+
+    /** The peer's key; or the key to invalidate, here or there; or the key that a bind gives its window. */
+    public int remoteKey;
+
+    /** The immediate value as a number. It travels big-endian. */
+    public int immediate;
+
+    /** What to add, to swap in or to write atomically. */
+    public long operand;
+
+    /** What a compare-and-swap expects to find. */
+    public long expected;
+
+    /** A datagram's destination. */
+    public @Nullable AddressHandleDriver addressHandle;
+
+    public int remoteQueuePair;
+    public int queueKey;
+
+    /** A bind's objects, for drivers that cannot find them by their keys. */
+    public @Nullable WindowDriver window;
+
+    public @Nullable RegionDriver region;
+    public int windowRights;
+
+    /** Begins a new request with no data. */
+    public final void reset(Operation operation, long id, int flags) {
+        this.operation = operation;
+        this.id = id;
+        this.flags = flags;
+        lengthBytes = 0;
+        pieces.clear();
+        inlineData = null;
+        addressHandle = null;
+    }
+
+    public final void addPiece(int localKey, long address, long bytes) {
+        pieces.add(localKey, address, bytes);
+        lengthBytes += bytes;
+    }
+
+    public final boolean has(int flag) {
+        return (flags & flag) != 0;
+    }
+
+    /** A scatter or gather list. It grows when first filled and then allocates nothing. */
+    public static final class Pieces {
+        private static final int WORDS = 3;
+
+        private long[] words = new long[WORDS];
+        private int count;
+
+        public int count() {
+            return count;
+        }
+
+        public int key(int index) {
+            return (int) words[index * WORDS];
+        }
+
+        public long address(int index) {
+            return words[index * WORDS + 1];
+        }
+
+        public long lengthBytes(int index) {
+            return words[index * WORDS + 2];
+        }
+
+        public void clear() {
+            count = 0;
+        }
+
+        public void add(int key, long address, long bytes) {
+            int at = count++ * WORDS;
+            if (at == words.length) {
+                words = Arrays.copyOf(words, at * 2);
+            }
+            words[at] = key;
+            words[at + 1] = address;
+            words[at + 2] = bytes;
+        }
+
+        public void copyFrom(Pieces other) {
+            count = 0;
+            for (int index = 0; index < other.count; index++) {
+                add(other.key(index), other.address(index), other.lengthBytes(index));
+            }
+        }
+    }
+}
