@@ -25,6 +25,7 @@
     <module>uverbs</module>
     <module>bundle</module>
     <module>cli</module>
+    <module>interop</module>
   </modules>
 
   <properties>
@@ -172,7 +173,7 @@
               <fork>true</fork>
               <failOnWarning>true</failOnWarning>
               <compilerArgs>
-                <arg>-Xlint:all,-module,-restricted,-try,-processing,-serial,-requires-automatic,-requires-transitive-automatic,-exports</arg>
+                <arg>-Xlint:all,-module,-path,-restricted,-try,-processing,-serial,-requires-automatic,-requires-transitive-automatic,-exports</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>-XDaddTypeAnnotationsToSymbol=true</arg>
                 <arg>--should-stop=ifError=FLOW</arg>

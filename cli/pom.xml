@@ -42,6 +42,17 @@
       </resource>
     </resources>
     <plugins>
+      <!-- The interop tests start processes in the same way as this module's. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
       <!-- target/adverb.jar holds the command with all that it needs. -->
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>

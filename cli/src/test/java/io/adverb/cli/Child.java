@@ -16,13 +16,12 @@ import java.util.regex.Pattern;
 
 /** A process that a test has started. Each wait has a limit, and closing kills the process if it still runs. */
 public final class Child implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
-
     private final List<String> command;
     private final Process process;
     private final StringWriter out = new StringWriter();
     private final StringWriter err = new StringWriter();
     private final List<Thread> readers;
+    private Duration patience = Duration.ofSeconds(60);
 
     private Child(ProcessBuilder builder) throws IOException {
         command = List.copyOf(builder.command());
@@ -64,6 +63,12 @@ public final class Child implements AutoCloseable {
                 main.getName()));
         command.addAll(List.of(args));
         return command;
+    }
+
+    /** Changes the limit of each wait, which is a minute at first. */
+    public Child withPatience(Duration limit) {
+        patience = limit;
+        return this;
     }
 
     public long pid() {
@@ -134,8 +139,8 @@ public final class Child implements AutoCloseable {
     private void await(String what, BooleanSupplier condition) {
         long start = System.nanoTime();
         while (!condition.getAsBoolean()) {
-            if (System.nanoTime() - start > PATIENCE.toNanos()) {
-                throw new AssertionError("Did not " + what + " in " + PATIENCE.toSeconds() + " s: " + this);
+            if (System.nanoTime() - start > patience.toNanos()) {
+                throw new AssertionError("Did not " + what + " in " + patience.toSeconds() + " s: " + this);
             }
             try {
                 Thread.sleep(10);
