@@ -12,6 +12,10 @@ public enum Counter {
     DROPPED_BAD_ICRC,
     /** Packets for another device on this address, passed on to it. */
     STRAYS_FORWARDED,
+    /** Packets for another device that could not be passed on, as when it is paused. */
+    STRAYS_LOST,
+    /** Times that the system refused a burst, after which its address sends packet by packet. */
+    BURSTS_REFUSED,
 
     // The transport.
     /** An unknown opcode or version, or a length that does not fit the opcode. */

@@ -1,0 +1,204 @@
+package io.adverb.soft.link.udp;
+
+import io.adverb.PortSpace;
+import io.adverb.RdmaException;
+import io.adverb.RdmaException.Reason;
+import io.adverb.linux.Descriptors;
+import io.adverb.linux.ErrnoException;
+import io.adverb.soft.link.PortClaim;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A device's connection-manager ports. Each run of ports costs a descriptor, so a device that asks for many free ports
+ * takes them in blocks.
+ */
+final class Ports {
+    private static final int RELIABLE_SERVICES = 0x0106 << 16;
+    private static final int DATAGRAM_SERVICES = 0x0111 << 16;
+    private static final int FIRST_FREE_PORT = 32768;
+    private static final int FREE_PORTS = 32768;
+    private static final int RUNS_BEFORE_BLOCKS = 32;
+    private static final int BLOCK_PORTS = Long.SIZE;
+
+    /** Two devices that claim overlapping runs at once both back off, so a first refusal is not final. */
+    private static final int ATTEMPTS = 3;
+
+    private final Registry registry;
+    private final int slot;
+    private final RandomGenerator random;
+    private final List<Run> runs = new ArrayList<>();
+    private final List<Held> listeners = new ArrayList<>();
+
+    Ports(Registry registry, int slot, RandomGenerator random) {
+        this.registry = registry;
+        this.slot = slot;
+        this.random = random;
+    }
+
+    PortClaim claim(PortSpace space, int port, Coverage coverage, Bindings bindings) {
+        int services = space == PortSpace.RELIABLE ? RELIABLE_SERVICES : DATAGRAM_SERVICES;
+        Run run = port == 0 ? findFree(services, coverage) : reserveNamed(services | port, coverage);
+        return new Held(run, run.take(), coverage, bindings);
+    }
+
+    boolean listensOn(int service, Coverage address) {
+        for (int i = 0; i < listeners.size(); i++) {
+            Held listener = listeners.get(i);
+            if (listener.service == service && listener.coverage.covers(address)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    void close() {
+        while (!listeners.isEmpty()) {
+            listeners.getLast().close();
+        }
+        while (!runs.isEmpty()) {
+            runs.getLast().close();
+        }
+    }
+
+    private Run reserveNamed(int service, Coverage coverage) {
+        for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+            Run run = reserve(service, 1, coverage);
+            if (run != null) {
+                return run;
+            }
+        }
+        throw new RdmaException(
+                Reason.ADDRESS_IN_USE,
+                "Port " + (service & 0xffff) + " is already in use on " + coverage.describe()
+                        + ". Stop the program that holds it, choose another port, or ask for port 0 to get a free one.");
+    }
+
+    private Run findFree(int services, Coverage coverage) {
+        for (Run run : runs.reversed()) {
+            if ((run.firstService & ~0xffff) == services && Long.bitCount(run.taken) < run.count) {
+                return run;
+            }
+        }
+        boolean block = runs.size() >= RUNS_BEFORE_BLOCKS;
+        int count = block ? BLOCK_PORTS : 1;
+        // Stepping by a block and one leaves a taken block at once, and still visits every port.
+        int step = block ? BLOCK_PORTS : BLOCK_PORTS + 1;
+        int start = random.nextInt(FREE_PORTS / count) * count;
+        for (int i = 0; i < FREE_PORTS / BLOCK_PORTS; i++) {
+            int port = FIRST_FREE_PORT + (start + i * step) % FREE_PORTS;
+            Run run = reserve(services | port, count, block ? Coverage.EVERYTHING : coverage);
+            if (run != null) {
+                return run;
+            }
+        }
+        throw new RdmaException(
+                Reason.LIMIT_REACHED, "No port from 32768 to 65535 is free. Close some connections or listeners.");
+    }
+
+    /** Publishes first and looks second, so that of two rivals at least one sees the other. */
+    private @Nullable Run reserve(int firstService, int count, Coverage coverage) {
+        int holder = registry.claimPorts(firstService, count, coverage);
+        try {
+            if (holder < 0 || registry.countOverlaps(firstService, count, coverage) > 1) {
+                return null;
+            }
+            Run run = new Run(firstService, count, holder);
+            runs.add(run);
+            holder = -1;
+            return run;
+        } finally {
+            Descriptors.close(holder);
+        }
+    }
+
+    /** Consecutive ports under one name. */
+    private final class Run {
+        final int firstService;
+        final int count;
+        int holder;
+        long taken;
+
+        Run(int firstService, int count, int holder) {
+            this.firstService = firstService;
+            this.count = count;
+            this.holder = holder;
+        }
+
+        int take() {
+            int position = Long.numberOfTrailingZeros(~taken);
+            taken |= 1L << position;
+            return firstService + position;
+        }
+
+        void giveBack(int service) {
+            taken &= ~(1L << (service - firstService));
+            if (taken == 0) {
+                close();
+            }
+        }
+
+        void close() {
+            Descriptors.close(holder);
+            holder = -1;
+            runs.remove(this);
+        }
+    }
+
+    private final class Held implements PortClaim {
+        final Run run;
+        final int service;
+        final Coverage coverage;
+        final Bindings bindings;
+        int listenerName = -1;
+        boolean closed;
+
+        Held(Run run, int service, Coverage coverage, Bindings bindings) {
+            this.run = run;
+            this.service = service;
+            this.coverage = coverage;
+            this.bindings = bindings;
+        }
+
+        @Override
+        public int port() {
+            return service & 0xffff;
+        }
+
+        @Override
+        public void listen() {
+            if (closed || run.holder < 0) {
+                throw new IllegalStateException("Port " + port() + " has been given up");
+            }
+            try {
+                if (listenerName < 0) {
+                    listenerName = registry.publishListener(coverage, service, slot);
+                    listeners.add(this);
+                }
+                bindings.steer(coverage);
+            } catch (ErrnoException e) {
+                stopListening();
+                throw Failures.of("listen on port " + port(), e);
+            }
+        }
+
+        @Override
+        public void close() {
+            if (!closed) {
+                closed = true;
+                if (stopListening()) {
+                    bindings.steerSoon(coverage);
+                }
+                run.giveBack(service);
+            }
+        }
+
+        private boolean stopListening() {
+            Descriptors.close(listenerName);
+            listenerName = -1;
+            return listeners.remove(this);
+        }
+    }
+}

@@ -1,0 +1,185 @@
+package io.adverb.soft.link.udp;
+
+import io.adverb.linux.Descriptors;
+import io.adverb.linux.Poll;
+import io.adverb.soft.link.Receiver;
+import io.adverb.soft.link.Waiter;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides what a turn reads, so that an empty one costs a single system call. Most turns read only the socket that last
+ * had packets; now and then one polls everything instead.
+ *
+ * <p>There is no epoll, which would add its wake-up work to every packet even while nobody sleeps.
+ */
+final class Reactor {
+    private static final long ORIGIN_NANOS = System.nanoTime();
+    private static final long POLL_INTERVAL_NANOS = 50_000;
+
+    /** For this long after traffic moves from one socket to another, every turn polls. */
+    private static final long MIXED_TRAFFIC_NANOS = 1_000_000;
+
+    private final List<Source> sources = new ArrayList<>();
+    private final List<UdpWaiter> waiters = new ArrayList<>();
+    private final Map<Chore, Long> chores = new LinkedHashMap<>();
+    private final Poll poll = new Poll();
+
+    /** The sources in the order of the poll's entries; null after a change. */
+    private Source @Nullable [] polled;
+
+    private @Nullable Source hot;
+    private long nextPollNanos;
+    private long mixedUntilNanos;
+    private long deadlineNanos = Long.MAX_VALUE;
+
+    private volatile int[] descriptors = {};
+    private volatile boolean waiterSawEvents;
+
+    static long now() {
+        return System.nanoTime() - ORIGIN_NANOS;
+    }
+
+    void watch(Source source) {
+        sources.add(source);
+        sourcesChanged();
+    }
+
+    /** Stops watching a source and leaves it open. */
+    void ignore(Source source) {
+        sources.remove(source);
+        sourcesChanged();
+    }
+
+    void close(Source source) {
+        Descriptors.close(source.descriptor());
+        source.markClosed();
+        if (hot != null && !hot.isOpen()) {
+            hot = null;
+        }
+        ignore(source);
+    }
+
+    /** Runs a chore at a time, unless it is already due sooner. */
+    void schedule(Chore chore, long atNanos) {
+        chores.put(chore, Math.min(atNanos, chores.getOrDefault(chore, Long.MAX_VALUE)));
+        if (atNanos < deadlineNanos) {
+            deadlineNanos = atNanos;
+            wakeWaiters();
+        }
+    }
+
+    void cancel(Chore chore) {
+        chores.remove(chore);
+        deadlineNanos = Long.MAX_VALUE;
+        for (long atNanos : chores.values()) {
+            deadlineNanos = Math.min(deadlineNanos, atNanos);
+        }
+    }
+
+    long deadlineNanos() {
+        return deadlineNanos;
+    }
+
+    int turn(Receiver receiver, long nowNanos) {
+        int work = nowNanos >= deadlineNanos ? runChores(receiver, nowNanos) : 0;
+        Source likely = hot;
+        if (likely != null && nowNanos < nextPollNanos && !waiterSawEvents) {
+            return work + likely.read(receiver);
+        }
+        return work + readAll(receiver, nowNanos);
+    }
+
+    Waiter newWaiter() {
+        UdpWaiter waiter = new UdpWaiter(this);
+        waiters.add(waiter);
+        return waiter;
+    }
+
+    /** Returns what a waiter must watch. The array is replaced, never changed. Any thread may call this. */
+    int[] descriptors() {
+        return descriptors;
+    }
+
+    /** Makes the next turn look at every source. Any thread may call this. */
+    void pollNextTurn() {
+        waiterSawEvents = true;
+    }
+
+    void close() {
+        while (!sources.isEmpty()) {
+            close(sources.getLast());
+        }
+        for (UdpWaiter waiter : waiters) {
+            waiter.close();
+        }
+        chores.clear();
+        deadlineNanos = Long.MAX_VALUE;
+    }
+
+    private int readAll(Receiver receiver, long nowNanos) {
+        if (waiterSawEvents) {
+            waiterSawEvents = false;
+        }
+        Source[] entries = polled != null ? polled : rebuildPoll();
+        int work = 0;
+        int ready = poll.await(0);
+        for (int i = 0; ready > 0 && i < entries.length; i++) {
+            Source source = entries[i];
+            if (poll.events(i) != 0 && source.isOpen()) {
+                ready--;
+                if (source.carriesPackets() && !source.equals(hot)) {
+                    mixedUntilNanos = hot == null ? 0 : nowNanos + MIXED_TRAFFIC_NANOS;
+                    hot = source;
+                } else if (!source.carriesPackets()) {
+                    mixedUntilNanos = Math.max(mixedUntilNanos, nowNanos + POLL_INTERVAL_NANOS);
+                }
+                work += source.read(receiver);
+            }
+        }
+        nextPollNanos = nowNanos < mixedUntilNanos ? nowNanos : nowNanos + POLL_INTERVAL_NANOS;
+        return work;
+    }
+
+    private Source[] rebuildPoll() {
+        poll.clear();
+        for (Source source : sources) {
+            poll.add(source.descriptor(), Poll.IN);
+        }
+        Source[] entries = sources.toArray(new Source[0]);
+        polled = entries;
+        return entries;
+    }
+
+    private int runChores(Receiver receiver, long nowNanos) {
+        int count = 0;
+        for (Chore chore : new ArrayList<>(chores.keySet())) {
+            if (chores.getOrDefault(chore, Long.MAX_VALUE) <= nowNanos) {
+                cancel(chore);
+                chore.run(receiver);
+                count++;
+            }
+        }
+        return count;
+    }
+
+    private void sourcesChanged() {
+        int[] current = new int[sources.size()];
+        for (int i = 0; i < current.length; i++) {
+            current[i] = sources.get(i).descriptor();
+        }
+        descriptors = current;
+        polled = null;
+        // A sleeping waiter would miss a new socket, and keeps a closed one alive.
+        wakeWaiters();
+    }
+
+    private void wakeWaiters() {
+        for (UdpWaiter waiter : waiters) {
+            waiter.wakeUp();
+        }
+    }
+}

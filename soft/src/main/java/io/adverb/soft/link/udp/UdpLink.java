@@ -1,0 +1,238 @@
+package io.adverb.soft.link.udp;
+
+import io.adverb.AddressVector;
+import io.adverb.PortSpace;
+import io.adverb.RdmaException;
+import io.adverb.RdmaException.Reason;
+import io.adverb.linux.Datagrams;
+import io.adverb.linux.ErrnoException;
+import io.adverb.linux.KernelRandom;
+import io.adverb.linux.Platform;
+import io.adverb.soft.link.Claim;
+import io.adverb.soft.link.Counters;
+import io.adverb.soft.link.Flow;
+import io.adverb.soft.link.HostAddress;
+import io.adverb.soft.link.Link;
+import io.adverb.soft.link.PortClaim;
+import io.adverb.soft.link.Receiver;
+import io.adverb.soft.link.Route;
+import io.adverb.soft.link.Waiter;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Objects;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** The link to a real network, through Linux's UDP sockets. It needs no privilege. */
+public final class UdpLink implements Link {
+    /** Set to {@code off} to send and receive one packet in each system call. */
+    public static final String BURSTS_VARIABLE = "ADVERB_UDP_BURSTS";
+
+    private final Counters counters = new Counters();
+    private final RandomGenerator random = new KernelRandom();
+    private final Reactor reactor = new Reactor();
+    private final Slot slot;
+    private final HostAddresses host;
+    private final Ports ports;
+    private final Strays strays;
+    private final Inbox inbox;
+    private final Outbox outbox;
+    private final Bindings bindings;
+    private final Groups groups;
+    private boolean closed;
+
+    /** Opens a link that uses bursts where the kernel has them, unless {@link #BURSTS_VARIABLE} forbids it. */
+    public static UdpLink open() {
+        return open(burstsAllowed(System.getenv(BURSTS_VARIABLE)));
+    }
+
+    /** Opens a link. Without bursts it uses no segmentation, no coalescing and no batched calls. */
+    public static UdpLink open(boolean bursts) {
+        return open(bursts, true);
+    }
+
+    /** Opens a link that may act as on a kernel that does not report closed sockets. */
+    static UdpLink open(boolean bursts, boolean hearDepartures) {
+        if (!Platform.isSupported()) {
+            throw new RdmaException(
+                    Reason.NO_DEVICE,
+                    "The UDP link cannot run on " + Platform.describe() + ". Use Linux on x86-64 or arm64.");
+        }
+        try {
+            return new UdpLink(bursts && Datagrams.batchedCallsWork(), hearDepartures);
+        } catch (ErrnoException e) {
+            throw Failures.of("open a software device", e);
+        }
+    }
+
+    static boolean burstsAllowed(@Nullable String setting) {
+        if (setting == null || setting.isEmpty() || setting.equalsIgnoreCase("on")) {
+            return true;
+        }
+        if (setting.equalsIgnoreCase("off")) {
+            return false;
+        }
+        throw new IllegalArgumentException(BURSTS_VARIABLE + " is \"" + setting + "\". Set it to on or off.");
+    }
+
+    private UdpLink(boolean bursts, boolean hearDepartures) {
+        Registry registry = new Registry(random);
+        slot = new Slot(registry, reactor, counters, random);
+        try {
+            host = new HostAddresses(reactor);
+            ports = new Ports(registry, slot.number(), random);
+            strays = new Strays(slot.number(), registry, ports, counters);
+            inbox = new Inbox(slot.number(), bursts, strays, counters);
+            outbox = new Outbox(bursts, counters);
+            Neighbourhood neighbourhood = new Neighbourhood(slot.number(), registry, reactor, random, hearDepartures);
+            bindings = new Bindings(host, neighbourhood, inbox, outbox, reactor, random);
+            groups = new Groups(inbox, reactor);
+            host.follow(bindings);
+            slot.reportTo(bindings);
+        } catch (RuntimeException | OutOfMemoryError e) {
+            reactor.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public int slot() {
+        return slot.number();
+    }
+
+    @Override
+    public long nanoTime() {
+        return Reactor.now();
+    }
+
+    @Override
+    public RandomGenerator random() {
+        return random;
+    }
+
+    @Override
+    public List<HostAddress> addresses() {
+        checkOpen();
+        try {
+            return host.current();
+        } catch (ErrnoException e) {
+            throw Failures.of("list the host's addresses", e);
+        }
+    }
+
+    @Override
+    public Route route(@Nullable InetAddress source, InetAddress destination) {
+        checkOpen();
+        try {
+            return Routes.find(source == null ? null : host.local(source), destination);
+        } catch (ErrnoException e) {
+            throw Failures.of("find a route to " + destination.getHostAddress(), e);
+        }
+    }
+
+    @Override
+    public Claim bind(InetAddress local) {
+        checkOpen();
+        try {
+            return local.isAnyLocalAddress() ? bindings.bindAll(local) : bindings.bind(local);
+        } catch (ErrnoException e) {
+            throw Failures.of("receive on " + local.getHostAddress(), e);
+        }
+    }
+
+    @Override
+    public PortClaim claimPort(PortSpace space, InetSocketAddress local, boolean ipv6Only) {
+        checkOpen();
+        InetAddress address = Objects.requireNonNull(local.getAddress(), "The address is unresolved");
+        try {
+            Coverage coverage = address.isAnyLocalAddress()
+                    ? Coverage.wildcard(address, ipv6Only)
+                    : host.local(address).coverage();
+            return ports.claim(space, local.getPort(), coverage, bindings);
+        } catch (ErrnoException e) {
+            throw Failures.of("take port " + local.getPort(), e);
+        }
+    }
+
+    @Override
+    public Claim join(InetAddress group, @Nullable InetAddress local) {
+        checkOpen();
+        if (!group.isMulticastAddress()) {
+            throw new IllegalArgumentException(
+                    group.getHostAddress() + " is not a multicast group. Use one in 224.0.0.0/4 or ff00::/8.");
+        }
+        try {
+            InetAddress member = local == null || local.isAnyLocalAddress()
+                    ? Routes.find(null, group).source()
+                    : local;
+            return groups.join(group, host.local(member).interfaceIndex());
+        } catch (ErrnoException e) {
+            throw Failures.of("join " + group.getHostAddress(), e);
+        }
+    }
+
+    @Override
+    public Flow open(AddressVector vector) {
+        checkOpen();
+        InetAddress source = Objects.requireNonNull(vector.source(), "A flow needs a source address");
+        Routes.checkFamilies(source, vector.destination());
+        try {
+            return bindings.openFlow(source, vector);
+        } catch (ErrnoException e) {
+            throw Failures.of("send from " + source.getHostAddress(), e);
+        }
+    }
+
+    @Override
+    public void flush() {
+        outbox.flush();
+    }
+
+    @Override
+    public int receive(Receiver receiver, long nowNanos) {
+        int work = reactor.turn(receiver, nowNanos);
+        strays.endTurn();
+        return work;
+    }
+
+    @Override
+    public long deadlineNanos() {
+        return reactor.deadlineNanos();
+    }
+
+    @Override
+    public Waiter newWaiter() {
+        checkOpen();
+        try {
+            return reactor.newWaiter();
+        } catch (ErrnoException e) {
+            throw Failures.of("wait for a software device", e);
+        }
+    }
+
+    @Override
+    public Counters counters() {
+        return counters;
+    }
+
+    @Override
+    public void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        outbox.flush();
+        inbox.close();
+        ports.close();
+        bindings.close();
+        slot.close();
+        reactor.close();
+    }
+
+    private void checkOpen() {
+        if (closed) {
+            throw new IllegalStateException("The link is closed");
+        }
+    }
+}

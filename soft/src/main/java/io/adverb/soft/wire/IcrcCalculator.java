@@ -1,0 +1,133 @@
+package io.adverb.soft.wire;
+
+import static io.adverb.soft.wire.IcrcArithmetic.update;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
+import io.adverb.soft.link.Gid;
+import io.adverb.soft.link.Link;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.zip.CRC32;
+
+/**
+ * Writes and checks the ICRCs of the packets in one buffer, from what a UDP socket knows of their headers. A packet
+ * starts at its base transport header, is a multiple of 4 bytes long, and is followed by its ICRC. IPv4 packets are
+ * taken to have no options and to forbid fragmentation. Nothing allocates.
+ */
+public final class IcrcCalculator {
+    /** The largest path MTU, with room for any transport headers. */
+    public static final int MAX_PACKET_BYTES = 4096 + 64;
+
+    /** From {@link #findId}: the packet is damaged. */
+    public static final int NO_ID = -1;
+
+    private static final ValueLayout.OfInt INT = JAVA_INT_UNALIGNED.withOrder(ByteOrder.LITTLE_ENDIAN);
+    private static final ValueLayout.OfLong LONG = JAVA_LONG_UNALIGNED.withOrder(ByteOrder.LITTLE_ENDIAN);
+
+    private static final int AFTER_ROUTE_HEADER = update(-1, -1L);
+    private static final long CONGESTION_BITS = 0xffL << 32;
+    private static final int IPV4_HEADER_BYTES = 20;
+    private static final int UDP_HEADER_BYTES = 8;
+
+    /** Up to here, tables beat the JDK's vector code, which handles a ragged start and end byte by byte. */
+    private static final int SHORT_PACKET_BYTES = 160;
+
+    private final MemorySegment buffer;
+    private final ByteBuffer view;
+    private final CRC32 crc = new CRC32();
+
+    private boolean ipv4;
+    private long sourceHigh;
+    private long sourceLow;
+    private long destinationHigh;
+    private long destinationLow;
+    private int sourcePort;
+
+    /** The buffer must be writable, and never a mapped file, whose truncation would crash the JDK's CRC. */
+    public IcrcCalculator(MemorySegment buffer) {
+        this.buffer = buffer;
+        view = buffer.asByteBuffer();
+    }
+
+    /** Sets the addresses of the packets to come. */
+    public void address(Gid source, int sourcePort, Gid destination) {
+        ipv4 = destination.isIpv4();
+        sourceHigh = source.high();
+        sourceLow = source.low();
+        destinationHigh = destination.high();
+        destinationLow = destination.low();
+        this.sourcePort = sourcePort;
+    }
+
+    /** Writes the ICRC after a packet that will be sent with this IPv4 ID. IPv6 ignores the ID. */
+    public void seal(long offset, int packetBytes, int id) {
+        buffer.set(INT, offset + packetBytes, compute(offset, packetBytes, id));
+    }
+
+    /** Checks all 32 bits of a packet whose ID is known. */
+    public boolean isValid(long offset, int packetBytes, int id) {
+        return buffer.get(INT, offset + packetBytes) == compute(offset, packetBytes, id);
+    }
+
+    /**
+     * Checks a packet whose ID is hidden, which leaves 16 bits of check on IPv4 and all 32 on IPv6. A right guess saves
+     * one multiplication.
+     *
+     * @return the one ID that makes the ICRC right, or {@link #NO_ID}
+     */
+    public int findId(long offset, int packetBytes, int guess) {
+        int difference = buffer.get(INT, offset + packetBytes) ^ compute(offset, packetBytes, guess);
+        if (difference == 0) {
+            return guess;
+        }
+        if (!ipv4) {
+            return NO_ID;
+        }
+        // A CRC is linear, so the difference depends only on the change to the ID and on how much follows it.
+        int wordsFromId = (IPV4_HEADER_BYTES - 4 + UDP_HEADER_BYTES + packetBytes) / 4;
+        int change = Integer.reverseBytes(IcrcArithmetic.rewind(difference, wordsFromId));
+        return (change & 0xffff) == 0 ? guess ^ change >>> 16 : NO_ID;
+    }
+
+    private int compute(long offset, int packetBytes, int id) {
+        int state = afterHeaders(packetBytes, id);
+        long first = buffer.get(LONG, offset);
+        if (packetBytes <= SHORT_PACKET_BYTES) {
+            state = update(state, first | CONGESTION_BITS);
+            int done = Long.BYTES;
+            for (; done + Long.BYTES <= packetBytes; done += Long.BYTES) {
+                state = update(state, buffer.get(LONG, offset + done));
+            }
+            return ~(done < packetBytes ? update(state, buffer.get(INT, offset + done)) : state);
+        }
+        // CRC32 cannot be given a state to start from, but folding that state into the first word has the same effect.
+        buffer.set(LONG, offset, (first | CONGESTION_BITS) ^ Integer.toUnsignedLong(~state));
+        crc.reset();
+        crc.update(view.limit((int) offset + packetBytes).position((int) offset));
+        buffer.set(LONG, offset, first);
+        return (int) crc.getValue();
+    }
+
+    /** Runs the CRC over the IP and UDP headers, with ones in the fields that routers may change. */
+    private int afterHeaders(int packetBytes, int id) {
+        long udpBytes = UDP_HEADER_BYTES + packetBytes + Icrc.BYTES;
+        int state = AFTER_ROUTE_HEADER;
+        if (ipv4) {
+            state = next(state, 0x45ff_0000_0000_4000L | (IPV4_HEADER_BYTES + udpBytes) << 32 | (long) id << 16);
+            state = update(state, Integer.reverseBytes(0xff11_ffff));
+            state = next(state, sourceLow << 32 | (destinationLow & 0xffff_ffffL));
+        } else {
+            state = next(state, 0x6fff_ffff_0000_11ffL | udpBytes << 16);
+            state = next(next(state, sourceHigh), sourceLow);
+            state = next(next(state, destinationHigh), destinationLow);
+        }
+        return next(state, (long) sourcePort << 48 | (long) Link.ROCE_PORT << 32 | udpBytes << 16 | 0xffff);
+    }
+
+    private static int next(int state, long bigEndianBytes) {
+        return update(state, Long.reverseBytes(bigEndianBytes));
+    }
+}
