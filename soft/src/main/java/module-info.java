@@ -6,4 +6,9 @@ module io.adverb.soft {
     requires io.adverb;
     requires io.adverb.linux;
     requires static org.jspecify;
+
+    exports io.adverb.soft.link to
+            io.adverb.testkit;
+    exports io.adverb.soft.wire to
+            io.adverb.testkit;
 }

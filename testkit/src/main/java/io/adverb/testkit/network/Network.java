@@ -1,0 +1,203 @@
+package io.adverb.testkit.network;
+
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.Callable;
+import java.util.function.BooleanSupplier;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hosts on a switch, in virtual time. One seed fixes every key, number and fault, so a run can be repeated exactly.
+ *
+ * {@snippet :
+ * try (Network network = new Network(7)) {
+ *     Host server = network.addHost();
+ *     Listener listener = server.addNode().device().listen(new InetSocketAddress(server.ipv4(), 7471));
+ *     Task<Connection> accepted = network.fork(listener::accept);
+ *     Connection client = network.addHost().addNode().device().connect(listener.address());
+ *     Rule loss = network.faults().drop(packet -> packet.from(server)).once();
+ * }
+ * }
+ *
+ * <p>Time passes only while a thread waits: in a blocking call of the API, or in one of the {@code run} methods here.
+ * Use a network only from the thread that made it and from its {@linkplain #fork tasks}.
+ */
+public final class Network implements AutoCloseable {
+    final Scheduler scheduler;
+    final SplittableRandom chance;
+    private final long seed;
+    private final Faults faults;
+    private final List<Host> hosts = new ArrayList<>();
+    private final List<List<Packet>> taps = new ArrayList<>();
+    private long latencyNanos = 10_000;
+    private boolean hints = true;
+    private int packetsInFlight;
+
+    public Network(long seed) {
+        this.seed = seed;
+        chance = new SplittableRandom(seed);
+        scheduler = new Scheduler(seed);
+        faults = new Faults(chance.split());
+    }
+
+    public long seed() {
+        return seed;
+    }
+
+    /** Returns a new generator for a test's own choices, which follows from the seed. */
+    public RandomGenerator newRandom() {
+        return chance.split();
+    }
+
+    public long nowNanos() {
+        return scheduler.nowNanos();
+    }
+
+    /** Adds a host. The first is 10.0.0.1 and fd00::1, the second 10.0.0.2 and fd00::2; each has loopback too. */
+    public Host addHost() {
+        Host host = new Host(this, hosts.size() + 1);
+        hosts.add(host);
+        return host;
+    }
+
+    /** Sets the time that a packet takes one way. The default is 10 µs. */
+    public Network latency(Duration oneWay) {
+        latencyNanos = oneWay.toNanos();
+        return this;
+    }
+
+    /** Sets whether senders hear of missing hosts and closed ports, as from ICMP. By default they do. */
+    public Network unreachableHints(boolean given) {
+        hints = given;
+        return this;
+    }
+
+    public Faults faults() {
+        return faults;
+    }
+
+    /** Returns a list that grows by each packet sent from now on, whatever becomes of it. The caller may clear it. */
+    public List<Packet> tap() {
+        List<Packet> tap = new ArrayList<>();
+        taps.add(tap);
+        return tap;
+    }
+
+    /** Sends a packet, from its base transport header through its padding, under any source. No fault touches it. */
+    public void inject(InetAddress source, InetAddress destination, byte[] transport) {
+        Packet packet = Packet.of(null, new Packet.Header(source, destination, 64, 0, 0), transport, nowNanos());
+        taps.forEach(tap -> tap.add(packet));
+        carry(packet, 0);
+    }
+
+    /** Runs an action, which must not wait, after a delay. */
+    public void after(Duration delay, Runnable action) {
+        scheduler.act(nowNanos() + delay.toNanos(), action);
+    }
+
+    /** Starts a second blocking side. It first runs when the caller waits, and only one side ever runs at a time. */
+    public <T> Task<T> fork(Callable<T> body) {
+        return scheduler.fork(body);
+    }
+
+    public void runFor(Duration time) {
+        scheduler.await(() -> false, nowNanos() + time.toNanos());
+    }
+
+    /** Runs until a condition, which must not wait, holds. If it never can, this throws {@link AssertionError}. */
+    public void runUntil(BooleanSupplier condition) {
+        scheduler.await(condition, Long.MAX_VALUE);
+    }
+
+    /** Runs until a condition holds, and returns false if the time ran out first. */
+    public boolean runUntil(BooleanSupplier condition, Duration timeout) {
+        scheduler.await(condition, nowNanos() + timeout.toNanos());
+        return condition.getAsBoolean();
+    }
+
+    /** Runs until no packet is on its way and no device has anything to do but wait for a timer. */
+    public void settle() {
+        do {
+            runUntil(() -> packetsInFlight == 0);
+            scheduler.finishInstant();
+        } while (packetsInFlight > 0);
+    }
+
+    /** Stops the tasks and closes the devices, then throws the failure of any task that was never joined. */
+    @Override
+    public void close() {
+        try {
+            scheduler.stopTasks();
+        } finally {
+            hosts.forEach(Host::closeNodes);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "Network[seed " + seed + "]";
+    }
+
+    void send(Packet packet) {
+        taps.forEach(tap -> tap.add(packet));
+        faults.apply(packet, this::carry);
+    }
+
+    private void carry(Packet packet, long delayNanos) {
+        travel(latencyNanos + delayNanos, () -> arrive(packet));
+    }
+
+    private void travel(long nanos, Runnable arrival) {
+        packetsInFlight++;
+        scheduler.schedule(nowNanos() + nanos, () -> {
+            packetsInFlight--;
+            arrival.run();
+        });
+    }
+
+    private void arrive(Packet packet) {
+        if (packet.destination().isMulticastAddress()) {
+            for (Host host : hosts) {
+                if (packet.source().isLoopbackAddress() ? packet.from(host) : reaches(packet, host)) {
+                    host.deliverToGroup(packet);
+                }
+            }
+            return;
+        }
+        Host host = destinationOf(packet);
+        if (host == null) {
+            hint(packet, false);
+        } else if (reaches(packet, host) && !host.deliver(packet)) {
+            hint(packet, true);
+        }
+    }
+
+    private @Nullable Host destinationOf(Packet packet) {
+        if (packet.destination().isLoopbackAddress()) {
+            return packet.sender == null ? null : packet.sender.host;
+        }
+        for (Host host : hosts) {
+            if (host.has(packet.destination())) {
+                return host;
+            }
+        }
+        return null;
+    }
+
+    private boolean reaches(Packet packet, Host host) {
+        return packet.from(host)
+                || (packet.ipBytes() <= host.mtuBytes()
+                        && (packet.sender == null || !faults.separates(packet.sender.host, host)));
+    }
+
+    private void hint(Packet packet, boolean portClosed) {
+        SimulatedLink sender = packet.sender;
+        if (hints && sender != null) {
+            travel(latencyNanos, () -> sender.notice(to -> to.onUnreachable(packet.destination(), portClosed)));
+        }
+    }
+}

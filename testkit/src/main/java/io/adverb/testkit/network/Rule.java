@@ -1,0 +1,47 @@
+package io.adverb.testkit.network;
+
+import java.util.function.Predicate;
+
+/** One fault. It strikes every packet that its predicate chooses, unless it is narrowed here. */
+public final class Rule {
+    private final Predicate<Packet> chosen;
+    private long toSpare;
+    private long mostHits = Long.MAX_VALUE;
+    private long hits;
+
+    Rule(Predicate<Packet> chosen) {
+        this.chosen = chosen;
+    }
+
+    /** Spares the next so many chosen packets. */
+    public Rule skip(int packets) {
+        toSpare = packets;
+        return this;
+    }
+
+    public Rule times(int packets) {
+        mostHits = packets;
+        return this;
+    }
+
+    public Rule once() {
+        return times(1);
+    }
+
+    public void end() {
+        mostHits = 0;
+    }
+
+    /** Returns how many packets it has struck, so that a test can show that its fault happened. */
+    public long hits() {
+        return hits;
+    }
+
+    boolean strikes(Packet packet) {
+        if (hits >= mostHits || !chosen.test(packet) || toSpare-- > 0) {
+            return false;
+        }
+        hits++;
+        return true;
+    }
+}

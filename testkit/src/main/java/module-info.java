@@ -1,0 +1,9 @@
+import org.jspecify.annotations.NullMarked;
+
+/** A simulated network in virtual time, and a conformance suite for any device. */
+@NullMarked
+module io.adverb.testkit {
+    requires io.adverb;
+    requires io.adverb.soft;
+    requires static org.jspecify;
+}
