@@ -34,6 +34,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <errorprone.flags>-Xplugin:ErrorProne -Xep:EnumOrdinal:OFF -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone.flags>
+    <nullaway.flags/>
     <!-- Tags of the tests that a plain build leaves out. The profile "all" runs them. -->
     <excludedGroups>root,lab</excludedGroups>
   </properties>
@@ -210,7 +211,7 @@
                 <id>default-compile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <arg>${errorprone.flags} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.adverb -XepOpt:NullAway:JSpecifyMode=true</arg>
+                    <arg>${errorprone.flags} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.adverb -XepOpt:NullAway:JSpecifyMode=true ${nullaway.flags}</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

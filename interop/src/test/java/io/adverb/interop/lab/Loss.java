@@ -10,19 +10,18 @@ import java.util.regex.Pattern;
  * sure to lose some, and never the handshake, which Linux takes five seconds to repeat.
  */
 public final class Loss {
-    private static final String RULES = """
-            table netdev loss {
-                chain to_guest   { type filter hook egress  device tap2 priority 0; %1$s; }
-                chain from_guest { type filter hook ingress device tap2 priority 0; %1$s; }
-            }
-            """;
-
     private final Lab lab;
 
     Loss(Lab lab, int period) {
         this.lab = lab;
         Child nft = lab.host("nft", "-f", "-");
-        nft.type(RULES.formatted("udp dport 4791 numgen inc mod %d %d counter drop".formatted(period, period - 1)));
+        String rule = "udp dport 4791 numgen inc mod %d %d counter drop".formatted(period, period - 1);
+        nft.type("""
+                table netdev loss {
+                    chain to_guest   { type filter hook egress  device tap2 priority 0; %1$s; }
+                    chain from_guest { type filter hook ingress device tap2 priority 0; %1$s; }
+                }
+                """.formatted(rule));
         nft.finish().assertSuccess();
     }
 

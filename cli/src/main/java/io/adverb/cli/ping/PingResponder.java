@@ -1,0 +1,69 @@
+package io.adverb.cli.ping;
+
+import io.adverb.ProtectionDomain;
+import io.adverb.Region;
+import io.adverb.RemoteRegion;
+import io.adverb.cli.ping.PingChannel.Disconnected;
+import io.adverb.cli.support.CommandException;
+import io.adverb.cli.support.Sizes;
+import java.time.Duration;
+
+/** Answers one client's pings, and checks the data of each. */
+final class PingResponder {
+    private final PingChannel channel;
+    private final ProtectionDomain domain;
+    private final long mostBytes;
+    private long answered;
+
+    PingResponder(PingChannel channel, ProtectionDomain domain, long mostBytes) {
+        this.channel = channel;
+        this.domain = domain;
+        this.mostBytes = mostBytes;
+    }
+
+    /** Returns how many pings there were, once the client has left. */
+    long answerAll() throws InterruptedException {
+        try {
+            RemoteRegion offered = channel.receive(PingChannel.FOREVER);
+            while (true) {
+                try (Region data = allocateFor(offered)) {
+                    do {
+                        answer(offered, data);
+                        offered = channel.receive(PingChannel.FOREVER);
+                    } while (offered.length() == data.length());
+                }
+            }
+        } catch (Disconnected left) {
+            return answered;
+        }
+    }
+
+    private Region allocateFor(RemoteRegion offered) {
+        if (offered.length() == 0 || offered.length() > mostBytes) {
+            throw new CommandException("a ping of " + Sizes.format(offered.length()) + " is not from 1 B to "
+                    + Sizes.format(mostBytes) + "; --size raises the limit");
+        }
+        return domain.allocate(offered.length());
+    }
+
+    private void answer(RemoteRegion offered, Region data) throws InterruptedException, Disconnected {
+        channel.read(data, offered);
+        long wrong = PingText.mismatch(answered, data.segment());
+        if (wrong >= 0) {
+            throw new CommandException("ping " + (answered + 1) + " arrived wrong from byte " + wrong
+                    + " on; the client or the path to it damages data");
+        }
+        channel.answer();
+
+        Duration patience = PingChannel.patienceFor(0);
+        RemoteRegion room = channel.receive(patience);
+        if (room.length() < data.length()) {
+            throw new CommandException("the client offered " + Sizes.format(room.length()) + " for the echo of "
+                    + Sizes.format(data.length()) + "; check that it is 'adverb ping' or rping");
+        }
+        channel.write(data, room);
+        // Counted first, because a client that has its last answer may leave before acknowledging it.
+        answered++;
+        channel.answer();
+    }
+}
