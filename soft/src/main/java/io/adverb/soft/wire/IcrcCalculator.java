@@ -33,7 +33,7 @@ public final class IcrcCalculator {
     private static final int UDP_HEADER_BYTES = 8;
 
     /** Up to here, tables beat the JDK's vector code, which handles a ragged start and end byte by byte. */
-    private static final int SHORT_PACKET_BYTES = 160;
+    private static final int SHORT_PACKET_BYTES = 64;
 
     private final MemorySegment buffer;
     private final ByteBuffer view;
@@ -113,7 +113,7 @@ public final class IcrcCalculator {
 
     /** Runs the CRC over the IP and UDP headers, with ones in the fields that routers may change. */
     private int afterHeaders(int packetBytes, int id) {
-        long udpBytes = UDP_HEADER_BYTES + packetBytes + Icrc.BYTES;
+        long udpBytes = (long) UDP_HEADER_BYTES + packetBytes + Icrc.BYTES;
         int state = AFTER_ROUTE_HEADER;
         if (ipv4) {
             state = next(state, 0x45ff_0000_0000_4000L | (IPV4_HEADER_BYTES + udpBytes) << 32 | (long) id << 16);

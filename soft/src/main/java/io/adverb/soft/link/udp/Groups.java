@@ -79,7 +79,7 @@ final class Groups {
         }
 
         void remove(Integer interfaceIndex) {
-            claims.remove(interfaceIndex);
+            claims.remove(/* element */ interfaceIndex);
             closeIfUnused();
             if (isOpen() && !claims.contains(interfaceIndex)) {
                 try {

@@ -29,6 +29,7 @@ final class Inbox {
     private final Datagrams datagrams;
     private final IcrcCalculator icrc;
     private final Envelope envelope = new Envelope();
+    private boolean backlog;
     private boolean closed;
 
     Inbox(int slot, boolean bursts, Strays strays, Counters counters) {
@@ -50,7 +51,9 @@ final class Inbox {
     }
 
     int read(ReceiveSocket socket, Receiver receiver) {
-        int count = datagrams.receive(socket.descriptor(), capacity, 0);
+        // A batched call looks for a second datagram before it returns the first, which delays a lone packet.
+        int count = datagrams.receive(socket.descriptor(), backlog ? capacity : 1, 0);
+        backlog = count > 0;
         int packets = 0;
         for (int i = 0; i < count; i++) {
             packets += unpack(i, socket, receiver);

@@ -18,10 +18,13 @@ import org.jspecify.annotations.Nullable;
 final class Ports {
     private static final int RELIABLE_SERVICES = 0x0106 << 16;
     private static final int DATAGRAM_SERVICES = 0x0111 << 16;
-    private static final int FIRST_FREE_PORT = 32768;
-    private static final int FREE_PORTS = 32768;
     private static final int RUNS_BEFORE_BLOCKS = 32;
+
+    // Single ports have a range of their own, with room for every device's, so that they spoil no block.
+    private static final int FIRST_SINGLE_PORT = 32768;
+    private static final int FIRST_BLOCK_PORT = 40960;
     private static final int BLOCK_PORTS = Long.SIZE;
+    private static final int BLOCKS = (65536 - FIRST_BLOCK_PORT) / BLOCK_PORTS;
 
     /** Two devices that claim overlapping runs at once both back off, so a first refusal is not final. */
     private static final int ATTEMPTS = 3;
@@ -82,20 +85,28 @@ final class Ports {
                 return run;
             }
         }
-        boolean block = runs.size() >= RUNS_BEFORE_BLOCKS;
-        int count = block ? BLOCK_PORTS : 1;
-        // Stepping by a block and one leaves a taken block at once, and still visits every port.
-        int step = block ? BLOCK_PORTS : BLOCK_PORTS + 1;
-        int start = random.nextInt(FREE_PORTS / count) * count;
-        for (int i = 0; i < FREE_PORTS / BLOCK_PORTS; i++) {
-            int port = FIRST_FREE_PORT + (start + i * step) % FREE_PORTS;
-            Run run = reserve(services | port, count, block ? Coverage.EVERYTHING : coverage);
-            if (run != null) {
-                return run;
-            }
+        Run run = null;
+        if (runs.size() < RUNS_BEFORE_BLOCKS) {
+            run = reserveAny(services | FIRST_SINGLE_PORT, FIRST_BLOCK_PORT - FIRST_SINGLE_PORT, 1, coverage);
         }
-        throw new RdmaException(
-                Reason.LIMIT_REACHED, "No port from 32768 to 65535 is free. Close some connections or listeners.");
+        if (run == null) {
+            run = reserveAny(services | FIRST_BLOCK_PORT, BLOCKS, BLOCK_PORTS, Coverage.EVERYTHING);
+        }
+        if (run == null) {
+            throw new RdmaException(
+                    Reason.LIMIT_REACHED, "All ports that can be handed out are in use. Close some connections.");
+        }
+        return run;
+    }
+
+    /** Tries neighbouring runs of one size, from a random one on. */
+    private @Nullable Run reserveAny(int firstService, int choices, int count, Coverage coverage) {
+        int start = random.nextInt(choices);
+        Run run = null;
+        for (int i = 0; i < choices && run == null; i++) {
+            run = reserve(firstService + (start + i) % choices * count, count, coverage);
+        }
+        return run;
     }
 
     /** Publishes first and looks second, so that of two rivals at least one sees the other. */

@@ -224,6 +224,7 @@ public final class UdpLink implements Link {
         closed = true;
         outbox.flush();
         inbox.close();
+        strays.endTurn();
         ports.close();
         bindings.close();
         slot.close();

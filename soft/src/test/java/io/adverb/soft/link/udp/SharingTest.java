@@ -19,6 +19,7 @@ import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -145,13 +146,7 @@ class SharingTest extends LinkFixture {
                 }
             }
             for (Station device : devices) {
-                byte[] packet = Packets.replyTo(0, step, Packets.to(device.slot(), 24));
-                do {
-                    sender.send(flow, packet);
-                } while (!device.runFor(
-                        5_000_000,
-                        () -> device.arrivals.removeIf(
-                                arrival -> Packets.tag(arrival.packet()) == Packets.tag(packet))));
+                assertReachesSoon(device, step);
             }
         }
     }
@@ -191,6 +186,18 @@ class SharingTest extends LinkFixture {
         byte[] packet = Packets.to(device.slot(), 48);
         sender.send(flow, packet);
         assertThat(device.next().packet()).isEqualTo(packet);
+    }
+
+    /** Repeats a packet, as a transport would. */
+    private void assertReachesSoon(Station device, int tag) {
+        BooleanSupplier arrived = () -> device.arrivals.removeIf(arrival -> Packets.tag(arrival.packet()) == tag);
+        for (int attempt = 0; attempt < 2000; attempt++) {
+            sender.send(flow, Packets.replyTo(0, tag, Packets.to(device.slot(), 24)));
+            if (device.runFor(5_000_000, arrived)) {
+                return;
+            }
+        }
+        throw new AssertionError("Nothing reaches slot " + device.slot() + " at step " + tag);
     }
 
     private byte[][] packetsFor(Station device) {

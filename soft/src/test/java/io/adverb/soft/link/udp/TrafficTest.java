@@ -41,7 +41,7 @@ class TrafficTest extends LinkFixture {
         Station receiver = own(new Station(UdpLink.open(receiveBursts))).bind(target);
         Flow flow = sender.flow(ipv6 ? target : here, target);
         Random random = new Random(1);
-        int[] lengths = {12, 16, 76, 160, 164, 1036, 4108, 4160};
+        int[] lengths = {12, 16, 64, 68, 76, 1036, 4108, 4160};
 
         int total = 0;
         for (int round = 0; round < 200; round++) {
@@ -93,6 +93,21 @@ class TrafficTest extends LinkFixture {
         sender.send(flow, Packets.management(Packets.REP, 1, 1), Packets.management(Packets.REP, 1, 2));
 
         assertThat(receiveIds(plain, 8)).containsExactly(0, 1, 2, 0, 0, 0, 0, 0);
+    }
+
+    @Test
+    void aBurstWithAShorterLastPacketArrivesInOneRead() {
+        Station receiver = station().bind(there);
+        Station sender = station();
+        Flow flow = sender.flow(here, there);
+        for (int i = 0; i < 32; i++) {
+            Station.commit(flow, Packets.to(receiver.slot(), 76));
+        }
+        sender.send(flow, Packets.to(receiver.slot(), 16));
+
+        receiver.runUntil(() -> !receiver.arrivals.isEmpty());
+
+        assertThat(receiver.arrivals).hasSize(33);
     }
 
     @Test
