@@ -1,0 +1,41 @@
+package io.adverb.soft.cm;
+
+import io.adverb.spi.ConnectionListener;
+import io.adverb.spi.ConnectionNotice;
+import java.net.InetAddress;
+
+/** A listening ID's door: it counts the requests that the program has yet to take. */
+final class Backlog {
+    /** What Linux allows a program that asks for no particular number. */
+    private static final int DEFAULT_LIMIT = 1024;
+
+    private final ConnectionListener listener;
+    private final InetAddress address;
+    private final boolean ipv6Only;
+    private final int limit;
+    private int waiting;
+
+    Backlog(ConnectionListener listener, InetAddress address, boolean ipv6Only, int limit) {
+        this.listener = listener;
+        this.address = address;
+        this.ipv6Only = ipv6Only;
+        this.limit = limit > 0 ? limit : DEFAULT_LIMIT;
+    }
+
+    boolean serves(InetAddress destination) {
+        return Ports.covers(address, ipv6Only, destination);
+    }
+
+    boolean isFull() {
+        return waiting >= limit;
+    }
+
+    void report(Id request, ConnectionNotice notice) {
+        waiting++;
+        request.reportTo(listener.onRequest(request, notice));
+    }
+
+    void onTaken() {
+        waiting = Math.max(0, waiting - 1);
+    }
+}

@@ -1,0 +1,52 @@
+package io.adverb.soft.cm;
+
+import io.adverb.soft.link.Link;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+
+/** What the IDs of one device share, and the tables that lead from a message to its conversation. */
+final class Switchboard {
+    private static final int BITS_BELOW_SLOT = 24;
+
+    final Adapter adapter;
+    final Ports ports;
+    final Outbox outbox;
+    final TimeWait timeWait;
+    final Liveness liveness;
+    final Set<Id> ids = new LinkedHashSet<>();
+
+    final Map<Integer, Conversation> byLocalId = new HashMap<>();
+    final Map<PeerKey, Conversation> byRemoteId = new HashMap<>();
+    final Map<PeerKey, Connection> byRemoteQueuePair = new HashMap<>();
+
+    /** Accepted connections that wait for the peer's last word, by our queue pair's number. */
+    final Map<Integer, Connection> unconfirmed = new HashMap<>();
+
+    Switchboard(Adapter adapter) {
+        this.adapter = adapter;
+        ports = new Ports(adapter);
+        outbox = new Outbox(adapter);
+        timeWait = new TimeWait(adapter);
+        liveness = new Liveness(adapter);
+    }
+
+    Link link() {
+        return adapter.link();
+    }
+
+    /** Returns an unused communication ID that the link steers to this device. */
+    int freshLocalId() {
+        while (true) {
+            int id = (link().slot() << BITS_BELOW_SLOT) | link().random().nextInt(1 << BITS_BELOW_SLOT);
+            if (!byLocalId.containsKey(id)) {
+                return id;
+            }
+        }
+    }
+
+    boolean couldBeOurs(int localId) {
+        return localId >>> BITS_BELOW_SLOT == link().slot();
+    }
+}
