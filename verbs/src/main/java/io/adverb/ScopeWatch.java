@@ -56,7 +56,7 @@ final class ScopeWatch {
     }
 
     private static void hook(MemorySegment.Scope scope, Runnable action) {
-        MemorySegment unused = MemorySegment.NULL.reinterpret(new BorrowedScope(scope), ignored -> action.run());
+        MemorySegment _ = MemorySegment.NULL.reinterpret(new BorrowedScope(scope), _ -> action.run());
     }
 
     /** Freeing is itself a hook, added at allocation. The order of hooks is unspecified, so it is tried. */
