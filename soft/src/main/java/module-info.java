@@ -7,8 +7,23 @@ module io.adverb.soft {
     requires io.adverb.linux;
     requires static org.jspecify;
 
+    exports io.adverb.soft to
+            io.adverb.testkit,
+            io.adverb.uverbs;
+    exports io.adverb.soft.engine to
+            io.adverb.uverbs;
     exports io.adverb.soft.link to
-            io.adverb.testkit;
+            io.adverb.testkit,
+            io.adverb.uverbs;
+    exports io.adverb.soft.link.udp to
+            io.adverb.uverbs;
+    exports io.adverb.soft.memory to
+            io.adverb.uverbs;
+    exports io.adverb.soft.time to
+            io.adverb.uverbs;
     exports io.adverb.soft.wire to
             io.adverb.testkit;
+
+    provides io.adverb.spi.Provider with
+            io.adverb.soft.SoftProvider;
 }

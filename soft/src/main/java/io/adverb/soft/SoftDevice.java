@@ -1,0 +1,186 @@
+package io.adverb.soft;
+
+import io.adverb.Capability;
+import io.adverb.DeviceEvent;
+import io.adverb.Limit;
+import io.adverb.PortSpace;
+import io.adverb.soft.engine.Engine;
+import io.adverb.soft.link.Link;
+import io.adverb.soft.transport.Limits;
+import io.adverb.spi.CompletionQueueDriver;
+import io.adverb.spi.ConnectionIdDriver;
+import io.adverb.spi.ConnectionListener;
+import io.adverb.spi.DeviceDriver;
+import io.adverb.spi.EventListener;
+import io.adverb.spi.PortReading;
+import io.adverb.spi.Sleeper;
+import java.net.InetAddress;
+import java.util.EnumSet;
+import java.util.Map;
+import java.util.Set;
+
+/** The software adapter as a driver. It owns its link. */
+public final class SoftDevice implements DeviceDriver {
+    static final String NAME = "soft";
+
+    private final Engine engine;
+    private final Census census;
+    private final SoftPort port;
+    private volatile EventListener events = (_, _) -> {};
+
+    private SoftDevice(Link link, boolean withThreads) {
+        engine = new Engine(link, withThreads, () -> raise(DeviceEvent.Type.GIDS_CHANGED));
+        census = new Census(engine);
+        port = new SoftPort(engine);
+    }
+
+    /** Makes a device that serves its peers from a background thread whenever nobody polls it. */
+    public static SoftDevice on(Link link) {
+        try {
+            SoftDevice device = new SoftDevice(link, true);
+            device.engine.start();
+            return device;
+        } catch (RuntimeException e) {
+            link.close();
+            throw e;
+        }
+    }
+
+    /** Makes a device for a simulation, which calls {@link #turn} when a packet arrives or the deadline comes. */
+    public static SoftDevice withoutThreads(Link link) {
+        return new SoftDevice(link, false);
+    }
+
+    /** Runs one turn without blocking, and returns how much it did. */
+    public int turn() {
+        return engine.turnIfOpen();
+    }
+
+    /** Returns when the next turn is due even if nothing arrives, or {@link Long#MAX_VALUE}. */
+    public long deadlineNanos() {
+        engine.lock();
+        try {
+            return engine.deadlineNanos();
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    /** Returns the engine, for an agent that adds duties and timers to it. */
+    public Engine engine() {
+        return engine;
+    }
+
+    /** Puts one of the host's addresses first in the GID table. The port's MTU is that of the first. */
+    public void preferAddress(InetAddress address) {
+        engine.run(() -> port.prefer(address));
+    }
+
+    @Override
+    public String name() {
+        return NAME;
+    }
+
+    @Override
+    public long guid() {
+        return engine.guid();
+    }
+
+    @Override
+    public Set<Capability> capabilities() {
+        return EnumSet.complementOf(EnumSet.of(
+                Capability.XRC, Capability.RAW_PACKETS, Capability.ON_DEMAND_PAGING, Capability.VENDOR_COMMANDS));
+    }
+
+    @Override
+    public long limit(Limit limit) {
+        return Limits.of(limit);
+    }
+
+    @Override
+    public Map<String, Long> counters() {
+        return engine.call(() -> engine.link().counters().snapshot());
+    }
+
+    @Override
+    public int portCount() {
+        return 1;
+    }
+
+    @Override
+    public PortReading queryPort(int number) {
+        SoftPort.checkNumber(number);
+        return engine.call(port::read);
+    }
+
+    @Override
+    public void modifyPort(
+            int number, int setCapabilityFlags, int clearCapabilityFlags, boolean resetQueueKeyViolations) {
+        SoftPort.checkNumber(number);
+        engine.run(() -> port.modify(setCapabilityFlags, clearCapabilityFlags, resetQueueKeyViolations));
+    }
+
+    @Override
+    public void setPortUp(int number, boolean up) {
+        SoftPort.checkNumber(number);
+        engine.run(() -> {
+            if (port.setUp(up)) {
+                raise(up ? DeviceEvent.Type.PORT_ACTIVE : DeviceEvent.Type.PORT_DOWN);
+            }
+        });
+    }
+
+    @Override
+    public void onEvent(EventListener listener) {
+        events = listener;
+    }
+
+    @Override
+    public SoftDomain createDomain() {
+        return new SoftDomain(census);
+    }
+
+    @Override
+    public CompletionQueueDriver createCompletionQueue(
+            int capacity, int vector, Runnable onNotify, EventListener errors) {
+        if (vector != 0) {
+            throw new IllegalArgumentException(
+                    "the completion vector is " + vector + ": the software adapter has only 0");
+        }
+        return new SoftCompletionQueue(census, capacity, onNotify, errors);
+    }
+
+    @Override
+    public ConnectionIdDriver createConnectionId(PortSpace space, ConnectionListener listener) {
+        return engine.call(() -> engine.connectionManager().createId(space, listener));
+    }
+
+    @Override
+    public long nanoTime() {
+        return engine.link().nanoTime();
+    }
+
+    @Override
+    public long spinNanos() {
+        return engine.runner().spinNanos();
+    }
+
+    @Override
+    public void progress() {
+        engine.runner().progress();
+    }
+
+    @Override
+    public void sleep(Sleeper sleeper, long deadlineNanos, boolean forData) {
+        engine.runner().sleep(sleeper, deadlineNanos, forData);
+    }
+
+    @Override
+    public void close() {
+        engine.close();
+    }
+
+    private void raise(DeviceEvent.Type portEvent) {
+        events.onEvent(portEvent, 1);
+    }
+}

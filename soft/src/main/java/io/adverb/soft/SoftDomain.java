@@ -1,0 +1,105 @@
+package io.adverb.soft;
+
+import io.adverb.AddressVector;
+import io.adverb.Limit;
+import io.adverb.Window;
+import io.adverb.soft.memory.Domain;
+import io.adverb.soft.memory.Keys;
+import io.adverb.soft.memory.Memory;
+import io.adverb.soft.memory.SegmentMemory;
+import io.adverb.soft.memory.WindowGrant;
+import io.adverb.soft.transport.Destination;
+import io.adverb.soft.transport.DestinationHolder;
+import io.adverb.spi.AddressHandleDriver;
+import io.adverb.spi.DomainDriver;
+import io.adverb.spi.EventListener;
+import io.adverb.spi.PoolDriver;
+import io.adverb.spi.QueuePairSpec;
+import io.adverb.spi.RegionDriver;
+import io.adverb.spi.WindowDriver;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** A protection domain of the software adapter. */
+public final class SoftDomain implements DomainDriver {
+    final Census census;
+    final Census.Ticket ticket;
+    final Domain domain;
+    final Keys keys;
+
+    SoftDomain(Census census) {
+        this.census = census;
+        keys = census.engine.transport().keys;
+        ticket = census.ticket(Limit.DOMAINS);
+        domain = ticket.admit(List.of(), Domain::new);
+    }
+
+    @Override
+    public RegionDriver register(MemorySegment memory, long address, int rights, Runnable onWrite) {
+        return new SoftRegion(this, new SegmentMemory(memory), address, memory.byteSize(), rights, onWrite);
+    }
+
+    /** Registers memory that lies elsewhere, such as in another process. */
+    public RegionDriver register(Memory memory, long address, long lengthBytes, int rights) {
+        return new SoftRegion(this, memory, address, lengthBytes, rights, () -> {});
+    }
+
+    @Override
+    public WindowDriver createWindow(Window.Type type) {
+        Census.Ticket place = census.ticket(Limit.WINDOWS);
+        WindowGrant window = admit(place, () -> keys.createWindow(domain, type));
+        return new SoftWindow(place, keys, window, window.key());
+    }
+
+    @Override
+    public PoolDriver createPool(int entries, int pageBytes, int maxPages, int rights) {
+        return new SoftPool(this, entries, pageBytes, maxPages, rights);
+    }
+
+    @Override
+    public AddressHandleDriver createAddressHandle(AddressVector vector) {
+        Census.Ticket place = census.ticket(Limit.ADDRESS_HANDLES);
+        return new SoftAddressHandle(place, admit(place, () -> new Destination(census.engine.link(), vector)));
+    }
+
+    @Override
+    public SoftSharedReceiveQueue createSharedReceiveQueue(int depth, int maxPieces, EventListener events) {
+        return new SoftSharedReceiveQueue(this, depth, maxPieces, events);
+    }
+
+    @Override
+    public SoftQueuePair createQueuePair(QueuePairSpec spec, EventListener events) {
+        return new SoftQueuePair(this, spec, events);
+    }
+
+    @Override
+    public void close() {
+        ticket.close(() -> {});
+    }
+
+    <T> T admit(Census.Ticket place, Supplier<T> constructor) {
+        return place.admit(List.of(ticket), constructor);
+    }
+
+    private record SoftWindow(Census.Ticket ticket, Keys keys, WindowGrant window, int firstKey)
+            implements WindowDriver {
+        @Override
+        public void close() {
+            ticket.close(() -> keys.destroy(window));
+        }
+    }
+
+    private record SoftAddressHandle(Census.Ticket ticket, Destination destination)
+            implements AddressHandleDriver, DestinationHolder {
+        @Override
+        public AddressVector vector() {
+            return destination.vector();
+        }
+
+        @Override
+        public void close() {
+            ticket.close(destination::close);
+        }
+    }
+}

@@ -1,0 +1,103 @@
+package io.adverb.soft;
+
+import io.adverb.Limit;
+import io.adverb.QueuePairAttributes;
+import io.adverb.soft.engine.Engine;
+import io.adverb.soft.transport.Endpoint;
+import io.adverb.soft.transport.Limits;
+import io.adverb.spi.EventListener;
+import io.adverb.spi.InUseException;
+import io.adverb.spi.QueuePairDriver;
+import io.adverb.spi.QueuePairSpec;
+import io.adverb.spi.WorkRequest;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A queue pair of the software adapter. */
+public final class SoftQueuePair implements QueuePairDriver {
+    private final Engine engine;
+    private final Census.Ticket ticket;
+    private final Endpoint endpoint;
+
+    SoftQueuePair(SoftDomain domain, QueuePairSpec spec, EventListener events) {
+        Limits.check(Limit.QUEUE_DEPTH, "sendDepth", spec.sendDepth(), 0);
+        Limits.check(Limit.QUEUE_DEPTH, "receiveDepth", spec.receiveDepth(), 0);
+        Limits.check(Limit.PIECES, "maxSendPieces", spec.maxSendPieces(), 0);
+        Limits.check(Limit.PIECES, "maxReceivePieces", spec.maxReceivePieces(), 0);
+        Limits.check(Limit.INLINE_BYTES, "inlineBytes", spec.inlineBytes(), 0);
+        engine = domain.census.engine;
+        SoftCompletionQueue sends = (SoftCompletionQueue) spec.sendCompletions();
+        SoftCompletionQueue receives = (SoftCompletionQueue) spec.receiveCompletions();
+        SoftSharedReceiveQueue shared = (SoftSharedReceiveQueue) spec.sharedReceives();
+        List<Census.Ticket> uses = new ArrayList<>(List.of(domain.ticket, sends.ticket, receives.ticket));
+        if (shared != null) {
+            uses.add(shared.ticket);
+        }
+        Endpoint.Wiring wiring = new Endpoint.Wiring(
+                domain.domain, sends.ring, receives.ring, shared == null ? null : shared.queue, events);
+        ticket = domain.census.ticket(Limit.QUEUE_PAIRS);
+        endpoint = ticket.admit(uses, () -> new Endpoint(engine.transport(), spec, wiring));
+    }
+
+    /** Sets what runs, under the engine's lock, just before a receive is needed or flushed. It may post more. */
+    public void setRefill(Runnable postMore) {
+        ticket.run(() -> endpoint.receives().setRefill(postMore));
+    }
+
+    @Override
+    public int number() {
+        return endpoint.number();
+    }
+
+    @Override
+    public void modify(QueuePairAttributes attributes) {
+        ticket.run(() -> endpoint.modify(attributes));
+    }
+
+    @Override
+    public QueuePairAttributes query() {
+        return ticket.call(endpoint::query);
+    }
+
+    @Override
+    public int postSends(WorkRequest[] requests, int from, int to) {
+        engine.enter();
+        try {
+            return endpoint.postSends(requests, from, to);
+        } finally {
+            engine.exit();
+        }
+    }
+
+    @Override
+    public int postReceives(WorkRequest[] requests, int from, int to) {
+        engine.lock();
+        try {
+            return endpoint.postReceives(requests, from, to);
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    @Override
+    public void attach(InetAddress group, @Nullable InetAddress local) {
+        ticket.run(() -> engine.transport().groups.attach(endpoint, group, local));
+    }
+
+    @Override
+    public void detach(InetAddress group) {
+        ticket.run(() -> engine.transport().groups.detach(endpoint, group));
+    }
+
+    @Override
+    public void close() {
+        ticket.close(() -> {
+            if (engine.transport().groups.isAttached(endpoint)) {
+                throw new InUseException("the queue pair is attached to a multicast group: detach it first");
+            }
+            endpoint.destroy();
+        });
+    }
+}

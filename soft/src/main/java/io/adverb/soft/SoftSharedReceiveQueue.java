@@ -1,0 +1,67 @@
+package io.adverb.soft;
+
+import io.adverb.Limit;
+import io.adverb.soft.engine.Engine;
+import io.adverb.soft.memory.Scatter;
+import io.adverb.soft.transport.Limits;
+import io.adverb.soft.transport.ReceiveQueue;
+import io.adverb.spi.EventListener;
+import io.adverb.spi.SharedReceiveQueueDriver;
+import io.adverb.spi.WorkRequest;
+
+/** A shared receive queue of the software adapter. */
+public final class SoftSharedReceiveQueue implements SharedReceiveQueueDriver {
+    final Census.Ticket ticket;
+    final ReceiveQueue queue;
+    private final Engine engine;
+
+    SoftSharedReceiveQueue(SoftDomain domain, int depth, int maxPieces, EventListener events) {
+        Limits.check(Limit.SHARED_RECEIVE_DEPTH, "depth", depth, 1);
+        Limits.check(Limit.PIECES, "maxPieces", maxPieces, 0);
+        engine = domain.census.engine;
+        ticket = domain.census.ticket(Limit.SHARED_RECEIVE_QUEUES);
+        queue = domain.admit(
+                ticket, () -> new ReceiveQueue(new Scatter(domain.keys, domain.domain), depth, maxPieces, events));
+    }
+
+    /** Sets what runs, under the engine's lock, just before a receive is needed. It may post more. */
+    public void setRefill(Runnable postMore) {
+        ticket.run(() -> queue.setRefill(postMore));
+    }
+
+    @Override
+    public int depth() {
+        return ticket.call(queue::depth);
+    }
+
+    @Override
+    public int limit() {
+        return ticket.call(queue::limit);
+    }
+
+    @Override
+    public int postReceives(WorkRequest[] requests, int from, int to) {
+        engine.lock();
+        try {
+            return queue.post(requests, from, to);
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    @Override
+    public void resize(int depth) {
+        Limits.check(Limit.SHARED_RECEIVE_DEPTH, "depth", depth, 1);
+        ticket.run(() -> queue.resize(depth));
+    }
+
+    @Override
+    public void setLimit(int limit) {
+        ticket.run(() -> queue.setLimit(limit));
+    }
+
+    @Override
+    public void close() {
+        ticket.close(() -> {});
+    }
+}

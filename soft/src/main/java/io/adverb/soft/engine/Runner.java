@@ -1,0 +1,21 @@
+package io.adverb.soft.engine;
+
+import io.adverb.spi.Sleeper;
+
+/** Decides which thread runs an engine's turns, and how threads wait for it. */
+public interface Runner {
+    /** See {@link io.adverb.spi.DeviceDriver#spinNanos}. */
+    long spinNanos();
+
+    /** See {@link io.adverb.spi.DeviceDriver#progress}. */
+    void progress();
+
+    /** See {@link io.adverb.spi.DeviceDriver#sleep}. */
+    void sleep(Sleeper sleeper, long deadlineNanos, boolean forData);
+
+    /** Hears, under the lock, that the engine's deadline may have come nearer. */
+    void onDeadlineChanged();
+
+    /** Returns once no thread uses the link. The engine is marked closed already. */
+    void stop();
+}

@@ -1,0 +1,244 @@
+package io.adverb.soft.engine;
+
+import io.adverb.soft.link.Link;
+import io.adverb.soft.link.Waiter;
+import io.adverb.spi.InterruptAlarm;
+import io.adverb.spi.Sleeper;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets callers make progress themselves, since a hand-off between threads doubles latency.
+ *
+ * <ul>
+ *   <li>A thread that polls runs turns.
+ *   <li>The first platform thread that waits for data is the <i>leader</i>: it blocks on the link and runs turns.
+ *   <li>Others that wait for data are <i>followers</i>, and park.
+ *   <li>The background thread blocks on the link when there is no leader and either a follower waits or nobody has polled
+ *       lately, so that a peer's reads and writes are served while the program sleeps.
+ * </ul>
+ */
+final class ThreadRunner implements Runner {
+    /** With the kernel's timer slack, the background thread takes over within a millisecond. */
+    private static final long TAKEOVER_NANOS = 850_000;
+
+    private static final long SPIN_NANOS = Runtime.getRuntime().availableProcessors() > 1 ? 30_000 : 0;
+    private static final long LONG_AGO = -TAKEOVER_NANOS;
+
+    private final Engine engine;
+    private final Link link;
+    private final Thread background;
+    private final Waiter backgroundWaiter;
+    private final Waiter leaderWaiter;
+    private final Runnable wakeLeader;
+    private final InterruptAlarm interruptAlarm;
+    private final AtomicLong lastPollNanos = new AtomicLong(LONG_AGO);
+    private final AtomicInteger followers = new AtomicInteger();
+
+    // Written under the engine's lock.
+    private volatile boolean hasLeader;
+    private volatile boolean backgroundOnLink;
+    private boolean backgroundDormant;
+    private @Nullable Waiter blocked;
+    private long blockedUntilNanos;
+
+    ThreadRunner(Engine engine) {
+        this.engine = engine;
+        link = engine.link();
+        backgroundWaiter = link.newWaiter();
+        leaderWaiter = link.newWaiter();
+        wakeLeader = leaderWaiter::wakeUp;
+        interruptAlarm = new InterruptAlarm(wakeLeader);
+        background = Thread.ofPlatform()
+                .name("adverb-soft-" + link.slot())
+                .daemon()
+                .inheritInheritableThreadLocals(false)
+                .unstarted(this::runBackground);
+    }
+
+    void start() {
+        ExitHook.add(engine);
+        background.start();
+    }
+
+    @Override
+    public long spinNanos() {
+        return SPIN_NANOS;
+    }
+
+    @Override
+    public void progress() {
+        // A virtual thread that polls is about to park, so it is no reason to call the background thread off.
+        if ((backgroundOnLink && Thread.currentThread().isVirtual()) || !engine.tryEnter()) {
+            return;
+        }
+        try {
+            engine.turn();
+            lastPollNanos.setOpaque(engine.nowNanos());
+            if (followers.getPlain() == 0) {
+                callBackgroundOff();
+            }
+        } finally {
+            engine.exit();
+        }
+    }
+
+    @Override
+    public void sleep(Sleeper sleeper, long deadlineNanos, boolean forData) {
+        boolean leads;
+        if (!engine.enterIfOpen()) {
+            return;
+        }
+        try {
+            engine.sendHeldAcks();
+            leads = forData && !hasLeader && !Thread.currentThread().isVirtual();
+            if (leads) {
+                hasLeader = true;
+                callBackgroundOff();
+                blockOn(leaderWaiter, deadlineNanos);
+            } else {
+                followers.addAndGet(forData ? 1 : 0);
+                handOver();
+            }
+        } finally {
+            engine.exit();
+        }
+        if (leads) {
+            lead(sleeper, deadlineNanos);
+        } else {
+            sleeper.park(deadlineNanos - link.nanoTime());
+            followers.addAndGet(forData ? -1 : 0);
+        }
+    }
+
+    @Override
+    public void onDeadlineChanged() {
+        if (blocked != null && engine.deadlineNanos() < blockedUntilNanos) {
+            blocked.wakeUp();
+            blocked = null;
+        }
+    }
+
+    @Override
+    public void stop() {
+        ExitHook.remove(engine);
+        backgroundWaiter.wakeUp();
+        leaderWaiter.wakeUp();
+        LockSupport.unpark(background);
+        boolean interrupted = false;
+        while (background.isAlive() || hasLeader) {
+            interrupted |= Thread.interrupted();
+            LockSupport.parkNanos(50_000);
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void lead(Sleeper sleeper, long deadlineNanos) {
+        sleeper.setAlarm(wakeLeader);
+        interruptAlarm.begin();
+        try {
+            long untilNanos = blockedUntilNanos;
+            while (!sleeper.shouldRise() && !engine.isClosed()) {
+                leaderWaiter.await(untilNanos);
+                if (!engine.enterIfOpen()) {
+                    return;
+                }
+                try {
+                    blocked = null;
+                    engine.turn();
+                    lastPollNanos.setOpaque(engine.nowNanos());
+                    if (sleeper.shouldRise() || engine.nowNanos() >= deadlineNanos) {
+                        return;
+                    }
+                    engine.sendHeldAcks();
+                    untilNanos = blockOn(leaderWaiter, deadlineNanos);
+                } finally {
+                    engine.exit();
+                }
+            }
+        } finally {
+            interruptAlarm.end();
+            sleeper.setAlarm(null);
+            resign();
+        }
+    }
+
+    private void resign() {
+        engine.lock();
+        try {
+            hasLeader = false;
+            blocked = null;
+            if (backgroundDormant || followers.get() > 0) {
+                backgroundDormant = false;
+                LockSupport.unpark(background);
+            }
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    /** Records who is about to block, so that an earlier deadline can wake it, and returns until when. */
+    private long blockOn(Waiter waiter, long deadlineNanos) {
+        blocked = waiter;
+        blockedUntilNanos = Math.min(deadlineNanos, engine.deadlineNanos());
+        return blockedUntilNanos;
+    }
+
+    private void callBackgroundOff() {
+        if (backgroundOnLink) {
+            backgroundOnLink = false;
+            blocked = null;
+            backgroundWaiter.wakeUp();
+        }
+    }
+
+    /** Has the background thread take over at once, because the caller will not poll for a while. */
+    private void handOver() {
+        if (!hasLeader && !backgroundOnLink) {
+            lastPollNanos.setOpaque(LONG_AGO);
+            LockSupport.unpark(background);
+        }
+    }
+
+    private void runBackground() {
+        while (!engine.isClosed()) {
+            // Nobody should interrupt this thread, but if it happens every park would return at once.
+            Thread.interrupted();
+            long standByNanos = lastPollNanos.getOpaque() + TAKEOVER_NANOS - link.nanoTime();
+            if (standByNanos > 0 && followers.get() == 0 && !backgroundOnLink) {
+                LockSupport.parkNanos(this, standByNanos);
+            } else {
+                serveOnce();
+            }
+        }
+    }
+
+    private void serveOnce() {
+        if (!engine.enterIfOpen()) {
+            return;
+        }
+        boolean dormant = hasLeader;
+        long untilNanos = 0;
+        try {
+            backgroundDormant = dormant;
+            if (!dormant) {
+                blocked = null;
+                engine.turnOrLog();
+                engine.sendHeldAcks();
+                backgroundOnLink = true;
+                untilNanos = blockOn(backgroundWaiter, Long.MAX_VALUE);
+            }
+        } finally {
+            engine.exit();
+        }
+        if (dormant) {
+            LockSupport.park(this);
+        } else {
+            backgroundWaiter.await(untilNanos);
+        }
+    }
+}

@@ -1,0 +1,29 @@
+package io.adverb.soft.memory;
+
+import java.lang.foreign.MemorySegment;
+
+/**
+ * The bytes behind a region, by offset. Ranges have been checked, and the engine's lock is held. Memory in another process
+ * costs a system call for each access, so the hints here let it work a burst at a time.
+ */
+public interface Memory {
+    /** Says that gathers of this range follow, in order and in this turn. Anything fetched before is stale. */
+    default void prefetch(long offset, long bytes) {}
+
+    /** Copies into a packet. A {@link #prefetch} of the range always comes first. */
+    void gather(long offset, MemorySegment to, long toOffset, int bytes) throws MemoryFault;
+
+    /**
+     * Copies from a packet.
+     *
+     * @param last if false, more follows directly after these bytes, so the copy may be put off until then or until the
+     *     turn ends; if true, everything lands now, and the final bytes land last
+     */
+    void scatter(long offset, MemorySegment from, long fromOffset, int bytes, boolean last) throws MemoryFault;
+
+    /** Returns what the aligned word held. */
+    long compareAndSwap(long offset, long expected, long replacement) throws MemoryFault;
+
+    /** Returns what the aligned word held. */
+    long fetchAndAdd(long offset, long addend) throws MemoryFault;
+}

@@ -1,0 +1,41 @@
+package io.adverb.soft.memory;
+
+import org.jspecify.annotations.Nullable;
+
+/** A registered region. */
+public final class RegionGrant extends Grant {
+    int boundWindows;
+    boolean registered = true;
+    private final Memory memory;
+    private final Runnable onWrite;
+    private boolean armed;
+
+    RegionGrant(Domain domain, Memory memory, Runnable onWrite) {
+        super(domain);
+        this.memory = memory;
+        this.onWrite = onWrite;
+    }
+
+    @Override
+    public Memory memory() {
+        return memory;
+    }
+
+    /** Asks for one callback at the next remote write. */
+    public void arm() {
+        armed = true;
+    }
+
+    @Override
+    @Nullable
+    RegionGrant region() {
+        return registered ? this : null;
+    }
+
+    void notifyWrite() {
+        if (armed) {
+            armed = false;
+            onWrite.run();
+        }
+    }
+}

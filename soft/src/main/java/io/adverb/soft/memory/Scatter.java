@@ -1,0 +1,78 @@
+package io.adverb.soft.memory;
+
+import io.adverb.spi.Rights;
+import io.adverb.spi.WorkRequest.Pieces;
+import java.lang.foreign.MemorySegment;
+
+/** Copies between packets and a request's list of local pieces, by offset in the message. */
+public final class Scatter {
+    private final Keys keys;
+    private final Domain domain;
+
+    public Scatter(Keys keys, Domain domain) {
+        this.keys = keys;
+        this.domain = domain;
+    }
+
+    /** Checks every piece, so that a request that is sure to fail has no effect. */
+    public void check(Pieces pieces, int rights) throws MemoryFault {
+        for (int index = 0; index < pieces.count(); index++) {
+            if (pieces.lengthBytes(index) > 0) {
+                keys.local(domain, pieces.key(index), pieces.address(index), pieces.lengthBytes(index), rights);
+            }
+        }
+    }
+
+    /**
+     * Copies part of the message into a packet.
+     *
+     * @param burstBytes how much will be gathered from here on without a break, these bytes included
+     * @param startsBurst whether this is the first gather of those
+     */
+    public void gather(
+            Pieces pieces,
+            long messageOffset,
+            MemorySegment to,
+            long toOffset,
+            int bytes,
+            long burstBytes,
+            boolean startsBurst)
+            throws MemoryFault {
+        long skip = messageOffset;
+        for (int index = 0, done = 0; done < bytes; index++) {
+            long left = pieces.lengthBytes(index) - skip;
+            if (left > 0) {
+                int part = (int) Math.min(left, bytes - done);
+                long address = pieces.address(index) + skip;
+                boolean entering = startsBurst || skip == 0;
+                long checkedBytes = entering ? Math.min(left, burstBytes - done) : part;
+                RegionGrant region = keys.local(domain, pieces.key(index), address, checkedBytes, 0);
+                if (entering) {
+                    region.memory().prefetch(region.offsetOf(address), checkedBytes);
+                }
+                region.memory().gather(region.offsetOf(address), to, toOffset + done, part);
+                done += part;
+            }
+            skip = Math.max(0, -left);
+        }
+    }
+
+    /** Copies a packet's payload into the message, which has room for it. */
+    public void scatter(
+            Pieces pieces, long messageOffset, MemorySegment from, long fromOffset, int bytes, boolean endsMessage)
+            throws MemoryFault {
+        long skip = messageOffset;
+        for (int index = 0, done = 0; done < bytes; index++) {
+            long left = pieces.lengthBytes(index) - skip;
+            if (left > 0) {
+                int part = (int) Math.min(left, bytes - done);
+                long address = pieces.address(index) + skip;
+                RegionGrant region = keys.local(domain, pieces.key(index), address, part, Rights.LOCAL_WRITE);
+                region.memory()
+                        .scatter(region.offsetOf(address), from, fromOffset + done, part, endsMessage || part == left);
+                done += part;
+            }
+            skip = Math.max(0, -left);
+        }
+    }
+}

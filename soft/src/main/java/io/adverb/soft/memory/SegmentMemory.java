@@ -1,0 +1,105 @@
+package io.adverb.soft.memory;
+
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.VarHandle;
+
+/** Memory in this process. A closed arena throws {@link IllegalStateException}, a truncated file {@link InternalError}. */
+public final class SegmentMemory implements Memory {
+    private static final VarHandle WORD = ValueLayout.JAVA_LONG.varHandle();
+
+    private final MemorySegment segment;
+    private final boolean mapped;
+
+    public SegmentMemory(MemorySegment segment) {
+        this.segment = segment;
+        mapped = segment.isMapped();
+    }
+
+    /** Copies inline data, which may be any memory of the caller's. */
+    public static void copyInline(MemorySegment from, long fromOffset, MemorySegment to, long bytes)
+            throws MemoryFault {
+        try {
+            MemorySegment.copy(from, fromOffset, to, 0, bytes);
+            raiseLateFault(from.isMapped());
+        } catch (IllegalStateException | InternalError e) {
+            throw gone(e);
+        }
+    }
+
+    @Override
+    public void gather(long offset, MemorySegment to, long toOffset, int bytes) throws MemoryFault {
+        try {
+            MemorySegment.copy(segment, offset, to, toOffset, bytes);
+            raiseLateFault(mapped);
+        } catch (IllegalStateException | InternalError e) {
+            throw gone(e);
+        }
+    }
+
+    @Override
+    public void scatter(long offset, MemorySegment from, long fromOffset, int bytes, boolean last) throws MemoryFault {
+        try {
+            if (last) {
+                scatterInOrder(offset, from, fromOffset, bytes);
+            } else {
+                MemorySegment.copy(from, fromOffset, segment, offset, bytes);
+            }
+            raiseLateFault(mapped);
+        } catch (IllegalStateException | InternalError e) {
+            throw gone(e);
+        }
+    }
+
+    @Override
+    public long compareAndSwap(long offset, long expected, long replacement) throws MemoryFault {
+        try {
+            long original = (long) WORD.compareAndExchange(segment, offset, expected, replacement);
+            raiseLateFault(mapped);
+            return original;
+        } catch (IllegalStateException | IllegalArgumentException | InternalError e) {
+            throw gone(e);
+        }
+    }
+
+    @Override
+    public long fetchAndAdd(long offset, long addend) throws MemoryFault {
+        try {
+            long original = (long) WORD.getAndAdd(segment, offset, addend);
+            raiseLateFault(mapped);
+            return original;
+        } catch (IllegalStateException | IllegalArgumentException | InternalError e) {
+            throw gone(e);
+        }
+    }
+
+    /** Programs poll on the end of a write, so its last word, or else its last byte, is stored after the rest. */
+    private void scatterInOrder(long offset, MemorySegment from, long fromOffset, int bytes) {
+        boolean endsInWord = bytes >= Long.BYTES && (segment.address() + offset + bytes) % Long.BYTES == 0;
+        int body = bytes - (endsInWord ? Long.BYTES : 1);
+        MemorySegment.copy(from, fromOffset, segment, offset, body);
+        VarHandle.releaseFence();
+        if (endsInWord) {
+            WORD.setOpaque(segment, offset + body, from.get(ValueLayout.JAVA_LONG_UNALIGNED, fromOffset + body));
+        } else {
+            segment.set(ValueLayout.JAVA_BYTE, offset + body, from.get(ValueLayout.JAVA_BYTE, fromOffset + body));
+        }
+    }
+
+    /**
+     * Compiled code skips an access that faults and throws only when the thread next enters the JVM, by which time bad
+     * bytes could have been sent. A cheap native method brings that moment forward.
+     */
+    private static void raiseLateFault(boolean mayHaveFaulted) {
+        if (mayHaveFaulted) {
+            long _ = Runtime.getRuntime().maxMemory();
+        }
+    }
+
+    private static MemoryFault gone(Throwable cause) {
+        return new MemoryFault(
+                cause instanceof InternalError
+                        ? "the mapped file has been truncated"
+                        : String.valueOf(cause.getMessage()));
+    }
+}

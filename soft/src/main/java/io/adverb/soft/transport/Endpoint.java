@@ -1,0 +1,386 @@
+package io.adverb.soft.transport;
+
+import io.adverb.DeviceEvent;
+import io.adverb.Operation;
+import io.adverb.QueuePair.State;
+import io.adverb.QueuePair.Type;
+import io.adverb.QueuePairAttributes;
+import io.adverb.QueuePairAttributes.Name;
+import io.adverb.Status;
+import io.adverb.soft.link.Counter;
+import io.adverb.soft.link.Envelope;
+import io.adverb.soft.memory.Domain;
+import io.adverb.soft.memory.Scatter;
+import io.adverb.soft.time.Timer;
+import io.adverb.soft.wire.Opcode;
+import io.adverb.soft.wire.Packet;
+import io.adverb.soft.wire.Psn;
+import io.adverb.spi.CompletionRecord;
+import io.adverb.spi.EventListener;
+import io.adverb.spi.QueuePairSpec;
+import io.adverb.spi.Transitions;
+import io.adverb.spi.WorkRequest;
+import java.lang.System.Logger.Level;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A queue pair: its state, and the owner of its requester, completer and responder. */
+public final class Endpoint {
+    /** What a queue pair is connected to inside its device. */
+    public record Wiring(
+            Domain domain,
+            CompletionRing sendCompletions,
+            CompletionRing receiveCompletions,
+            @Nullable ReceiveQueue sharedReceives,
+            EventListener events) {}
+
+    /** What a queue pair may send before the next has its turn: sixteen of the largest packets, with their overhead. */
+    static final int BURST_BYTES = 16 * (4096 + Peer.PACKET_OVERHEAD_BYTES);
+
+    final Transport transport;
+    final QueuePairSpec spec;
+    final Opcode.Service service;
+    final Domain domain;
+    final Scatter scatter;
+    final int number;
+    State state = State.RESET;
+    Settings settings = Settings.UNSET;
+
+    /** Whether it is in the transport's list of queue pairs with something to send. */
+    boolean scheduled;
+
+    private final Wiring wiring;
+    private final ReceiveQueue receives;
+    private final Timer pacing;
+    private Requester requester;
+    private Responder responder;
+    private @Nullable Completer completer;
+    private Attachment attachment = Attachment.NONE;
+    private long packetsHeard;
+    private boolean doomed;
+
+    public Endpoint(Transport transport, QueuePairSpec spec, Wiring wiring) {
+        this.transport = transport;
+        this.spec = spec;
+        this.wiring = wiring;
+        domain = wiring.domain;
+        service = switch (spec.type()) {
+            case RELIABLE -> Opcode.Service.RC;
+            case UNRELIABLE -> Opcode.Service.UC;
+            case DATAGRAM -> Opcode.Service.UD;
+        };
+        scatter = new Scatter(transport.keys, domain);
+        receives = wiring.sharedReceives != null
+                ? wiring.sharedReceives
+                : new ReceiveQueue(scatter, spec.receiveDepth(), spec.maxReceivePieces(), wiring.events);
+        pacing = createTimer(this::schedule);
+        createRoles();
+        number = transport.add(this);
+    }
+
+    public int number() {
+        return number;
+    }
+
+    public ReceiveQueue receives() {
+        return receives;
+    }
+
+    public void modify(QueuePairAttributes change) {
+        State from = state;
+        State to = Transitions.check(spec.type(), from, change);
+        if (to == State.RESET) {
+            reset();
+            return;
+        }
+        Settings changed = new Settings(settings.attributes.plus(change));
+        if (change.has(Name.ADDRESS_VECTOR)) {
+            reattach(change, changed);
+        } else if (spec.type() == Type.DATAGRAM && to == State.READY_TO_RECEIVE) {
+            attachment = Attachment.toEveryone(transport.link);
+        }
+        responder.sendAck();
+        settings = changed;
+        if (to == State.ERROR) {
+            enterError();
+            return;
+        }
+        state = to;
+        if (change.has(Name.RECEIVE_PSN)) {
+            responder.expectedPsn = change.receivePsn();
+        }
+        if (change.has(Name.SEND_PSN)) {
+            requester.start(change.sendPsn());
+        }
+        if (to == State.SEND_DRAINED && from != to) {
+            requester.beginDrain(change.has(Name.NOTIFY_DRAINED) && change.notifyDrained());
+        } else if (to == State.READY_TO_SEND) {
+            schedule();
+        }
+    }
+
+    public QueuePairAttributes query() {
+        QueuePairAttributes now =
+                settings.attributes.plus(QueuePairAttributes.to(state)).draining(requester.isDraining());
+        if (attachment.destination != null) {
+            now = now.addressVector(attachment.destination.vector()).receivePsn(responder.expectedPsn);
+        }
+        return now.has(Name.SEND_PSN) ? now.sendPsn((int) requester.nextPsn & Psn.MASK) : now;
+    }
+
+    public int postSends(WorkRequest[] requests, int from, int to) {
+        if (state.compareTo(State.READY_TO_SEND) < 0) {
+            throw new IllegalStateException(
+                    "the queue pair is in state " + state + ": move it to READY_TO_SEND before sending");
+        }
+        int posted = requester.post(requests, from, to);
+        if (isSending()) {
+            schedule();
+        } else {
+            requester.flush();
+        }
+        return posted;
+    }
+
+    public int postReceives(WorkRequest[] requests, int from, int to) {
+        if (state == State.RESET || wiring.sharedReceives != null) {
+            throw new IllegalStateException(
+                    "the queue pair takes no receives in state RESET, or if it has a shared queue");
+        }
+        int posted = receives.post(requests, from, to);
+        if (state == State.ERROR) {
+            responder.flush(true);
+        }
+        return posted;
+    }
+
+    /** Returns a count that grows whenever the peer is heard, or -1 unless it is a reliable one that can send. */
+    public long packetsHeard() {
+        return completer != null && isSending() ? packetsHeard : -1;
+    }
+
+    /** Asks the peer for a sign of life, and returns false if the queue pair cannot. */
+    public boolean probe() {
+        if (!(requester instanceof ReliableRequester reliable) || !isSending()) {
+            return false;
+        }
+        reliable.sendLivenessProbe();
+        return true;
+    }
+
+    public void destroy() {
+        reset();
+        transport.remove(this);
+    }
+
+    void onPacket(Packet packet, Envelope envelope) {
+        Destination destination = attachment.destination;
+        boolean congestion = packet.opcode.service == Opcode.Service.CONGESTION;
+        if (!isReceiving() || (packet.opcode.service != service && !congestion)) {
+            transport.counters.increment(Counter.DROPPED_NOT_RECEIVING);
+        } else if (destination != null && !destination.gid.sameAs(envelope.source)) {
+            transport.counters.increment(Counter.DROPPED_WRONG_SOURCE);
+        } else if (!PortState.partitionsMatch(packet.partitionKey, settings.partitionKey)) {
+            transport.counters.increment(Counter.PARTITION_KEY_VIOLATIONS);
+        } else if (congestion) {
+            onCongestion();
+        } else {
+            try {
+                accept(packet, envelope);
+            } catch (RuntimeException e) {
+                onBrokenInvariant(e);
+            }
+        }
+    }
+
+    /** Sends a burst, with any ACK behind it so that both share a system call. Returns true if more could go at once. */
+    boolean transmit() {
+        if (doomed) {
+            doomed = false;
+            raise(DeviceEvent.Type.QUEUE_PAIR_FATAL);
+            enterError();
+        }
+        try {
+            boolean more = isReceiving() && responder.transmit();
+            more |= isSending() && requester.transmit();
+            responder.sendAck();
+            return more;
+        } catch (RuntimeException e) {
+            onBrokenInvariant(e);
+            return false;
+        }
+    }
+
+    void schedule() {
+        transport.schedule(this);
+    }
+
+    boolean isReceiving() {
+        return state != State.RESET && state != State.INIT && state != State.ERROR;
+    }
+
+    /** Tells whether the static rate forbids sending now, and if so arranges to try again when it allows. */
+    boolean isPaced(Destination destination) {
+        if (destination.notBeforeNanos() <= transport.nowNanos) {
+            return false;
+        }
+        pacing.setAt(destination.notBeforeNanos());
+        return true;
+    }
+
+    /** Returns what each packet of a message counts for, in a burst and in the window. */
+    int packetCostBytes(long messageBytes) {
+        return (int) Math.min(messageBytes, settings.pathMtuBytes) + Peer.PACKET_OVERHEAD_BYTES;
+    }
+
+    Destination destination() {
+        return Objects.requireNonNull(attachment.destination);
+    }
+
+    Peer peer() {
+        return Objects.requireNonNull(attachment.peer);
+    }
+
+    Timer createTimer(Runnable action) {
+        return transport.timers.create(action);
+    }
+
+    /** Fills in the transport's outgoing packet as far as every packet of this queue pair is alike. */
+    Packet beginPacket(Opcode opcode, int psn, int payloadBytes) {
+        return transport.beginPacket(opcode, settings.partitionKey, settings.remoteQueuePair, psn, payloadBytes);
+    }
+
+    CompletionRecord beginCompletion(long id, Operation operation, Status status) {
+        CompletionRecord completion = transport.completion;
+        completion.id = id;
+        completion.operation = operation;
+        completion.status = status;
+        completion.queuePairNumber = number;
+        completion.lengthBytes = 0;
+        completion.flags = 0;
+        completion.sourceQueuePair = 0;
+        return completion;
+    }
+
+    void raise(DeviceEvent.Type event) {
+        wiring.events.onEvent(event, 0);
+    }
+
+    /** Says why a request failed, which its status alone cannot. */
+    void explain(Exception cause) {
+        Log.LOGGER.log(Level.DEBUG, () -> "queue pair 0x" + Integer.toHexString(number) + ": " + cause.getMessage());
+    }
+
+    /** Fails the queue pair before the turn ends, for callers that are in the middle of its queues. */
+    void failSoon() {
+        if (state != State.ERROR) {
+            doomed = true;
+            schedule();
+        }
+    }
+
+    void enterSendError() {
+        state = State.SEND_ERROR;
+        requester.flush();
+    }
+
+    void enterError() {
+        if (state == State.ERROR) {
+            return;
+        }
+        state = State.ERROR;
+        doomed = false;
+        responder.stop();
+        responder.sendAck();
+        pacing.cancel();
+        requester.flush();
+        responder.flush(wiring.sharedReceives == null);
+        if (wiring.sharedReceives != null) {
+            raise(DeviceEvent.Type.LAST_REQUEST_REACHED);
+        }
+    }
+
+    private boolean isSending() {
+        return state == State.READY_TO_SEND || state == State.SEND_DRAINED;
+    }
+
+    private void accept(Packet packet, Envelope envelope) {
+        if (packetsHeard++ == 0 && service != Opcode.Service.UD) {
+            if (state == State.READY_TO_RECEIVE) {
+                raise(DeviceEvent.Type.ESTABLISHED);
+            }
+            transport.management.onFirstPacket(number);
+        }
+        if (!packet.opcode.isResponse()) {
+            if (isReceiving()) {
+                responder.onRequest(packet, envelope);
+            }
+        } else if (completer != null && isSending()) {
+            completer.onResponse(packet);
+        }
+    }
+
+    private void onCongestion() {
+        transport.counters.increment(Counter.CONGESTION_NOTIFICATIONS);
+        if (attachment.peer != null) {
+            attachment.peer.onLoss(transport.nowNanos);
+        }
+    }
+
+    private void onBrokenInvariant(RuntimeException bug) {
+        transport.counters.increment(Counter.INTERNAL_ERRORS);
+        Log.LOGGER.log(
+                Level.ERROR, "a bug in the software adapter failed queue pair 0x" + Integer.toHexString(number), bug);
+        failSoon();
+    }
+
+    private void reattach(QueuePairAttributes change, Settings changed) {
+        if (requester.isDraining()) {
+            throw new IllegalStateException("the send queue is still draining: change its address when it has drained");
+        }
+        Attachment fresh = Attachment.toPeer(transport, change.addressVector(), changed);
+        responder.sendAck();
+        requester.stop();
+        attachment.close(transport);
+        attachment = fresh;
+    }
+
+    private void reset() {
+        state = State.ERROR;
+        responder.stop();
+        responder.sendAck();
+        if (wiring.sharedReceives == null) {
+            receives.clear();
+        } else {
+            // The shared queue outlives this queue pair, so the program must get that buffer back.
+            responder.flush(false);
+        }
+        requester.stop();
+        pacing.cancel();
+        attachment.close(transport);
+        attachment = Attachment.NONE;
+        settings = Settings.UNSET;
+        state = State.RESET;
+        packetsHeard = 0;
+        doomed = false;
+        createRoles();
+    }
+
+    private void createRoles() {
+        CompletionRing receiveCompletions = wiring.receiveCompletions;
+        responder = switch (spec.type()) {
+            case RELIABLE -> new ReliableResponder(this, receives, receiveCompletions);
+            case UNRELIABLE -> new UnreliableResponder(this, receives, receiveCompletions);
+            case DATAGRAM -> new DatagramResponder(this, receives, receiveCompletions);
+        };
+        requester = spec.type() == Type.RELIABLE
+                ? new ReliableRequester(this, wiring.sendCompletions)
+                : new UnreliableRequester(this, wiring.sendCompletions);
+        completer = requester instanceof ReliableRequester reliable ? new Completer(reliable) : null;
+    }
+
+    /** Finding a logger is slow, so it waits until there is something to say. */
+    private static final class Log {
+        static final System.Logger LOGGER = System.getLogger("io.adverb.soft");
+    }
+}

@@ -1,0 +1,113 @@
+package io.adverb.soft.transport;
+
+import java.net.InetAddress;
+import java.util.ArrayDeque;
+
+/**
+ * One remote device: its round trip, and the window of bytes in flight that all connections to it share. UDP has no pause
+ * frames and RoCE goes back to a lost packet, so the window is what keeps a receiver's socket buffer from overflowing.
+ */
+final class Peer {
+    /** Devices that share an address differ in the top byte of their queue pair numbers. */
+    record Key(InetAddress address, int slot) {}
+
+    /** What a packet costs a socket buffer beside its payload. */
+    static final int PACKET_OVERHEAD_BYTES = 256;
+
+    private static final long LEAST_WINDOW_BYTES = 16 << 10;
+    private static final long FIRST_WINDOW_BYTES = 128 << 10;
+    private static final long MOST_WINDOW_BYTES = 1 << 20;
+    private static final long GROWTH_BYTES_PER_ROUND_TRIP = 8 << 10;
+
+    /** Longer than a receiver may hold an acknowledgement. */
+    private static final long LEAST_REPAIR_NANOS = 2_000_000;
+
+    private static final long FIRST_REPAIR_NANOS = 20_000_000;
+
+    final Key key;
+    int users;
+    private final ArrayDeque<ReliableRequester> waiting = new ArrayDeque<>(1);
+    private long windowBytes = FIRST_WINDOW_BYTES;
+    private long flightBytes;
+    private boolean hasSeenLoss;
+    private long shrunkAtNanos;
+    private long roundTripNanos;
+    private long deviationNanos;
+
+    Peer(Key key) {
+        this.key = key;
+    }
+
+    /** Returns the room for a requester, or 0 after putting it in line. Those in line go first, so none starves. */
+    long admit(ReliableRequester requester) {
+        long room = windowBytes - flightBytes;
+        if (room > 0 && (waiting.isEmpty() || requester.equals(waiting.peek()))) {
+            leaveLine(requester);
+            return room;
+        }
+        if (!requester.inLine) {
+            requester.inLine = true;
+            waiting.add(requester);
+        }
+        return 0;
+    }
+
+    void leaveLine(ReliableRequester requester) {
+        if (requester.inLine) {
+            requester.inLine = false;
+            waiting.remove(requester);
+        }
+    }
+
+    /** Gives the first in line its turn, if there is room. */
+    void callNext() {
+        ReliableRequester next = waiting.peek();
+        if (next != null && flightBytes < windowBytes) {
+            next.endpoint.schedule();
+        }
+    }
+
+    void onSent(long bytes) {
+        flightBytes += bytes;
+    }
+
+    /** Takes bytes out of flight that will be sent again, or never. */
+    void onAbandoned(long bytes) {
+        flightBytes -= bytes;
+        callNext();
+    }
+
+    void onDelivered(long bytes) {
+        // A window that is not being filled has proved nothing.
+        if (flightBytes * 2 >= windowBytes) {
+            long growth = hasSeenLoss ? Math.ceilDiv(GROWTH_BYTES_PER_ROUND_TRIP * bytes, windowBytes) : bytes;
+            windowBytes = Math.min(MOST_WINDOW_BYTES, windowBytes + growth);
+        }
+        onAbandoned(bytes);
+    }
+
+    /** Shrinks the window, once for all the losses of a round trip. */
+    void onLoss(long nowNanos) {
+        if (!hasSeenLoss || nowNanos - shrunkAtNanos > roundTripNanos) {
+            hasSeenLoss = true;
+            shrunkAtNanos = nowNanos;
+            windowBytes = Math.max(LEAST_WINDOW_BYTES, windowBytes * 7 / 10);
+        }
+    }
+
+    /** Smooths a measurement in, with TCP's weights. */
+    void onRoundTrip(long nanos) {
+        if (roundTripNanos == 0) {
+            roundTripNanos = Math.max(1, nanos);
+            deviationNanos = nanos / 2;
+        } else {
+            deviationNanos += (Math.abs(nanos - roundTripNanos) - deviationNanos) / 4;
+            roundTripNanos += (nanos - roundTripNanos) / 8;
+        }
+    }
+
+    /** Returns how long a silence means that the last packets were lost. */
+    long repairNanos() {
+        return roundTripNanos == 0 ? FIRST_REPAIR_NANOS : LEAST_REPAIR_NANOS + roundTripNanos + 4 * deviationNanos;
+    }
+}

@@ -1,0 +1,136 @@
+package io.adverb.soft.transport;
+
+import io.adverb.Status;
+import io.adverb.soft.link.Counter;
+import io.adverb.soft.time.Timer;
+import io.adverb.spi.TimerCodes;
+
+/**
+ * Decides when a reliable requester goes back, and when it gives up. A silence of about a round trip is repaired without
+ * spending a retry, so the ACK timeout can be long enough to outlast a garbage collection at no cost in speed.
+ */
+final class Recovery {
+    private static final int ENDLESS_RNR_RETRIES = 7;
+    private static final long LONGEST_REPAIR_NANOS = 500_000_000;
+
+    /** No program in user space answers as fast as the shortest timeouts ask. Hardware has such a floor too. */
+    private static final long LEAST_ACK_TIMEOUT_NANOS =
+            TimerCodes.ackTimeout(12).toNanos();
+
+    /** Endless RNR retries slow down to this, so that a receiver that posts nothing for long costs little. */
+    private static final long SLOWEST_RNR_NANOS = 4_000_000;
+
+    private final ReliableRequester requester;
+    private final Endpoint endpoint;
+    private final Transport transport;
+    private final Timer silence;
+    private final Timer receiverWait;
+    private long silentSinceNanos;
+    private long repairNanos;
+    private int timeouts;
+    private int refusals;
+    private boolean probing;
+
+    Recovery(ReliableRequester requester) {
+        this.requester = requester;
+        endpoint = requester.endpoint;
+        transport = requester.transport;
+        silence = endpoint.createTimer(this::onSilence);
+        receiverWait = endpoint.createTimer(endpoint::schedule);
+    }
+
+    /** Tells whether only one packet may be in flight, until the peer answers. */
+    boolean isProbing() {
+        return probing;
+    }
+
+    boolean isWaitingForReceiver() {
+        return receiverWait.isSet();
+    }
+
+    void onSent() {
+        if (!silence.isSet()) {
+            restartSilence();
+        }
+    }
+
+    void onProgress() {
+        timeouts = 0;
+        refusals = 0;
+        probing = false;
+        receiverWait.suspend();
+        if (requester.hasOutstanding()) {
+            restartSilence();
+        } else {
+            silence.suspend();
+        }
+    }
+
+    /** Goes back because the peer is known to lack a packet. The ACK timeout still bounds a lack of progress. */
+    void onLoss() {
+        endpoint.peer().onLoss(transport.nowNanos);
+        requester.goBack();
+    }
+
+    void onReceiverNotReady(int timerCode) {
+        if (isWaitingForReceiver()) {
+            return;
+        }
+        int allowed = endpoint.settings.rnrRetries;
+        if (allowed != ENDLESS_RNR_RETRIES && refusals >= allowed) {
+            requester.fail(Status.RNR_RETRY_EXCEEDED);
+            return;
+        }
+        long waitNanos = TimerCodes.rnrDelayNanos(timerCode);
+        if (allowed == ENDLESS_RNR_RETRIES) {
+            waitNanos = Math.max(waitNanos, Math.min(SLOWEST_RNR_NANOS, waitNanos << refusals / 2));
+        }
+        refusals = Math.min(refusals + 1, 20);
+        timeouts = 0;
+        probing = true;
+        silence.suspend();
+        receiverWait.setAt(transport.nowNanos + waitNanos);
+        requester.goBack();
+    }
+
+    void stop() {
+        silence.cancel();
+        receiverWait.cancel();
+    }
+
+    private void restartSilence() {
+        silentSinceNanos = transport.nowNanos;
+        repairNanos = Math.min(LONGEST_REPAIR_NANOS, endpoint.peer().repairNanos());
+        setSilenceTimer();
+    }
+
+    private void setSilenceTimer() {
+        silence.setAt(Math.min(transport.nowNanos + repairNanos, timeoutAtNanos()));
+    }
+
+    private long timeoutAtNanos() {
+        long timeoutNanos = endpoint.settings.ackTimeoutNanos;
+        return timeoutNanos == 0 ? Long.MAX_VALUE : silentSinceNanos + Math.max(timeoutNanos, LEAST_ACK_TIMEOUT_NANOS);
+    }
+
+    private void onSilence() {
+        if (transport.nowNanos < timeoutAtNanos()) {
+            transport.counters.increment(Counter.TAIL_REPAIRS);
+        } else {
+            transport.counters.increment(Counter.ACK_TIMEOUTS);
+            if (timeouts++ >= endpoint.settings.retries) {
+                requester.fail(Status.RETRY_EXCEEDED);
+                return;
+            }
+            silentSinceNanos = transport.nowNanos;
+        }
+        // A queue pair that is dead for good must not keep shrinking the window of its neighbours.
+        if (!probing) {
+            endpoint.peer().onLoss(transport.nowNanos);
+        }
+        probing = true;
+        repairNanos = Math.min(LONGEST_REPAIR_NANOS, repairNanos * 2);
+        setSilenceTimer();
+        requester.goBack();
+    }
+}

@@ -1,0 +1,282 @@
+package io.adverb.soft.transport;
+
+import io.adverb.Operation;
+import io.adverb.Status;
+import io.adverb.soft.link.Counter;
+import io.adverb.soft.wire.Opcode;
+import io.adverb.soft.wire.Packet;
+import io.adverb.spi.WorkRequest;
+import java.lang.foreign.ValueLayout;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends for RC, and keeps track of what is in flight: {@code ackedPsn <= nextPsn <= highestPsn}. Going back to a lost
+ * packet lowers {@code nextPsn}. Its {@link Completer} reads the responses, and its {@link Recovery} decides when to go
+ * back.
+ */
+final class ReliableRequester extends Requester {
+    /**
+     * A long read is asked for in parts of this size, because nothing else limits how fast a responder sends. A resumed
+     * read stays within its part, as responders that remember requests demand.
+     */
+    private static final int READ_PART_BYTES = 64 << 10;
+
+    private static final long NOT_TIMING = -1;
+
+    final Recovery recovery = new Recovery(this);
+
+    /** The oldest packet that has not been acknowledged or answered. */
+    long ackedPsn;
+
+    /** The first packet that has never been sent. */
+    long highestPsn;
+
+    /** Whether it waits in its peer's line for room in the window. */
+    boolean inLine;
+
+    /** The request that {@code nextPsn} lies in. */
+    private long cursor;
+
+    private int readsInFlight;
+    private long flightBytes;
+    private long timedPsn = NOT_TIMING;
+    private long timedAtNanos;
+
+    ReliableRequester(Endpoint endpoint, CompletionRing completions) {
+        super(endpoint, completions);
+    }
+
+    @Override
+    void start(long psn) {
+        super.start(psn);
+        ackedPsn = psn;
+        highestPsn = psn;
+        cursor = queue.head;
+    }
+
+    @Override
+    void stop() {
+        recovery.stop();
+        if (flightBytes > 0 || inLine) {
+            endpoint.peer().leaveLine(this);
+            abandonFlight();
+        }
+    }
+
+    @Override
+    boolean transmit() {
+        Peer peer = endpoint.peer();
+        long budgetBytes = Endpoint.BURST_BYTES;
+        boolean windowShut = false;
+        long room = 0;
+        for (SendEntry entry = nextToSend(); entry != null && budgetBytes > 0; entry = nextToSend()) {
+            if (room <= 0) {
+                // After a silence one packet goes out whatever the window says, to find out where the peer stands.
+                room = recovery.isProbing() ? 1 : peer.admit(this);
+            }
+            if (room == 0) {
+                windowShut = true;
+                break;
+            }
+            long before = nextPsn;
+            if (entry.isMessage()) {
+                sendMessage(entry, Math.min(room, budgetBytes), endpoint.destination());
+            } else {
+                sendRequest(entry);
+            }
+            long costBytes = (nextPsn - before) * endpoint.packetCostBytes(entry.lengthBytes);
+            room -= costBytes;
+            budgetBytes -= entry.isMessage() ? costBytes : Peer.PACKET_OVERHEAD_BYTES;
+            onSent(entry, before, costBytes);
+        }
+        if (!windowShut) {
+            peer.leaveLine(this);
+        }
+        peer.callNext();
+        retire();
+        return budgetBytes <= 0 && hasUnsent();
+    }
+
+    /** Returns the request that {@link #ackedPsn} lies in. Something is outstanding. */
+    SendEntry oldest() {
+        return queue.at(queue.head);
+    }
+
+    boolean hasOutstanding() {
+        return ackedPsn < highestPsn;
+    }
+
+    /**
+     * Takes every packet before a PSN as received. Returns false if that passes a read or an atomic whose response has not
+     * come, which means that the response was lost.
+     */
+    boolean acknowledgeBefore(long psn) {
+        while (ackedPsn < psn && hasOutstanding()) {
+            SendEntry entry = oldest();
+            if (!entry.isMessage()) {
+                return false;
+            }
+            advance(entry, Math.min(psn, entry.endPsn()));
+        }
+        return true;
+    }
+
+    /** Takes the response to the oldest packet as received. */
+    void onAnswered(SendEntry entry) {
+        long answered = ackedPsn + 1;
+        if (answered <= nextPsn && answered == partEndPsn(entry, ackedPsn)) {
+            readsInFlight--;
+        }
+        advance(entry, answered);
+    }
+
+    /** Makes the oldest outstanding packet the next to be sent. */
+    void goBack() {
+        abandonFlight();
+        nextPsn = ackedPsn;
+        cursor = queue.head;
+        endpoint.schedule();
+    }
+
+    /** Fails the oldest request, and with it the queue pair. */
+    void fail(Status status) {
+        queue.complete(status);
+        endpoint.enterError();
+    }
+
+    /** Fails the request that a PSN lies in. Those before it can no longer be answered, and are flushed. */
+    void failAt(long psn, Status status) {
+        while (oldest().endPsn() <= psn) {
+            queue.complete(Status.FLUSHED);
+        }
+        fail(status);
+    }
+
+    /** Sends an empty duplicate, which needs no rights and consumes nothing, yet which the peer must acknowledge. */
+    void sendLivenessProbe() {
+        endpoint.beginPacket(Opcode.only(Opcode.Service.RC, Opcode.Kind.SEND), (int) (ackedPsn - 1), 0).ackRequested =
+                true;
+        transport.send(endpoint.destination());
+    }
+
+    /** Moves the cursor past local requests, and returns the request to send from, or null if nothing may go now. */
+    private @Nullable SendEntry nextToSend() {
+        if (recovery.isWaitingForReceiver() || (recovery.isProbing() && nextPsn > ackedPsn)) {
+            return null;
+        }
+        for (; cursor < queue.tail; cursor++) {
+            SendEntry entry = queue.at(cursor);
+            if (cursor == unbegun && ((entry.has(WorkRequest.FENCE) && readsInFlight > 0) || !begin(entry))) {
+                return null;
+            }
+            if (entry.status != Status.SUCCESS) {
+                return null;
+            }
+            if (nextPsn < entry.endPsn()) {
+                boolean tooManyReads =
+                        !entry.isMessage() && readsInFlight >= Math.max(1, endpoint.settings.outgoingReadDepth);
+                return tooManyReads || endpoint.isPaced(endpoint.destination()) ? null : entry;
+            }
+        }
+        return null;
+    }
+
+    private void sendRequest(SendEntry entry) {
+        Opcode.Kind kind = switch (entry.operation) {
+            case COMPARE_AND_SWAP -> Opcode.Kind.COMPARE_AND_SWAP;
+            case FETCH_AND_ADD -> Opcode.Kind.FETCH_AND_ADD;
+            case ATOMIC_WRITE -> Opcode.Kind.ATOMIC_WRITE;
+            default -> Opcode.Kind.READ_REQUEST;
+        };
+        long endPsn = partEndPsn(entry, nextPsn);
+        int mtuBytes = endpoint.settings.pathMtuBytes;
+        long offset = (nextPsn - entry.firstPsn) * mtuBytes;
+        boolean carriesWord = entry.operation == Operation.ATOMIC_WRITE;
+        Packet packet =
+                endpoint.beginPacket(Opcode.only(Opcode.Service.RC, kind), (int) nextPsn, carriesWord ? Long.BYTES : 0);
+        packet.ackRequested = true;
+        packet.remoteAddress = entry.remoteAddress + offset;
+        packet.remoteKey = entry.remoteKey;
+        packet.remoteBytes = Math.min(entry.lengthBytes - offset, (endPsn - nextPsn) * mtuBytes);
+        packet.operand = entry.operand;
+        packet.expected = entry.operation == Operation.COMPARE_AND_SWAP ? entry.expected : 0;
+        transport.reserve(endpoint.destination().flow);
+        if (carriesWord) {
+            packet.buffer.set(ValueLayout.JAVA_LONG_UNALIGNED, packet.payloadOffset, entry.operand);
+        }
+        transport.commit(endpoint.destination());
+        nextPsn = endPsn;
+        readsInFlight++;
+    }
+
+    private void onSent(SendEntry entry, long fromPsn, long costBytes) {
+        if (nextPsn == fromPsn) {
+            return;
+        }
+        flightBytes += costBytes;
+        endpoint.peer().onSent(costBytes);
+        if (fromPsn < highestPsn) {
+            transport.counters.add(
+                    Counter.PACKETS_RESENT, entry.isMessage() ? Math.min(nextPsn, highestPsn) - fromPsn : 1);
+        } else if (timedPsn == NOT_TIMING) {
+            timedPsn = nextPsn;
+            timedAtNanos = transport.nowNanos;
+        }
+        highestPsn = Math.max(highestPsn, nextPsn);
+        recovery.onSent();
+    }
+
+    private void advance(SendEntry entry, long psn) {
+        Peer peer = endpoint.peer();
+        // After going back, a late response may cover packets that are no longer counted as in flight.
+        long deliveredBytes = (Math.min(psn, nextPsn) - ackedPsn) * endpoint.packetCostBytes(entry.lengthBytes);
+        flightBytes -= deliveredBytes;
+        peer.onDelivered(deliveredBytes);
+        if (timedPsn != NOT_TIMING && psn >= timedPsn) {
+            peer.onRoundTrip(transport.nowNanos - timedAtNanos);
+            timedPsn = NOT_TIMING;
+        }
+        ackedPsn = psn;
+        nextPsn = Math.max(nextPsn, psn);
+        recovery.onProgress();
+        retire();
+        // Only if there is something to send, since taking a turn would also send a held ACK.
+        if (hasUnsent()) {
+            endpoint.schedule();
+        }
+    }
+
+    private boolean hasUnsent() {
+        return unbegun < queue.tail || nextPsn < postPsn;
+    }
+
+    /** Completes, in order, the requests that are done or have failed. */
+    private void retire() {
+        while (queue.head < unbegun) {
+            SendEntry entry = oldest();
+            if (entry.status != Status.SUCCESS) {
+                fail(entry.status);
+                return;
+            }
+            if (ackedPsn < entry.endPsn()) {
+                break;
+            }
+            queue.complete(Status.SUCCESS);
+        }
+        cursor = Math.max(cursor, queue.head);
+        checkDrained();
+    }
+
+    private void abandonFlight() {
+        long abandonedBytes = flightBytes;
+        flightBytes = 0;
+        readsInFlight = 0;
+        timedPsn = NOT_TIMING;
+        endpoint.peer().onAbandoned(abandonedBytes);
+    }
+
+    private long partEndPsn(SendEntry entry, long psn) {
+        int partPackets = READ_PART_BYTES / endpoint.settings.pathMtuBytes;
+        return Math.min(entry.endPsn(), psn + partPackets - (psn - entry.firstPsn) % partPackets);
+    }
+}

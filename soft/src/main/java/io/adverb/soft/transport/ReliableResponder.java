@@ -1,0 +1,248 @@
+package io.adverb.soft.transport;
+
+import io.adverb.soft.link.Counter;
+import io.adverb.soft.link.Envelope;
+import io.adverb.soft.memory.Grant;
+import io.adverb.soft.memory.Memory;
+import io.adverb.soft.memory.MemoryFault;
+import io.adverb.soft.transport.Refusal.Cause;
+import io.adverb.soft.wire.Opcode;
+import io.adverb.soft.wire.Packet;
+import io.adverb.soft.wire.Psn;
+import io.adverb.soft.wire.Syndrome;
+import io.adverb.spi.Rights;
+import org.jspecify.annotations.Nullable;
+
+/** Receives for RC: carries out each request once and in sequence, and owes the requester an answer to everything. */
+final class ReliableResponder extends Responder {
+    private static final int NOTHING = -1;
+
+    /** An ACK for more packets than this is not held back for a reply: the peer is streaming, and needs its window. */
+    private static final int MOST_PACKETS_HELD = 4;
+
+    /** The count of finished requests, which every acknowledgement carries. */
+    int messageNumber;
+
+    /** Whether it is in the transport's list of held ACKs. */
+    boolean listed;
+
+    private final Responses responses = new Responses(this);
+    private final AtomicResults atomicResults = new AtomicResults();
+
+    /** The syndrome to send, which waits for earlier responses since it would tell the requester that they were lost. */
+    private int owed = NOTHING;
+
+    private int unacknowledgedPackets;
+
+    /** How far ahead the last packet was, since the expected one was refused or found missing; else 0. */
+    private int lastAhead;
+
+    private boolean refusedForNow;
+    private @Nullable Refusal fatal;
+
+    ReliableResponder(Endpoint endpoint, ReceiveQueue receives, CompletionRing completions) {
+        super(endpoint, receives, completions);
+    }
+
+    @Override
+    void onRequest(Packet packet, Envelope envelope) {
+        if (fatal != null) {
+            return;
+        }
+        int ahead = Psn.distance(expectedPsn, packet.psn);
+        if (ahead > 0) {
+            onOutOfSequence(ahead);
+        } else if (ahead < 0) {
+            onDuplicate(packet);
+        } else {
+            try {
+                execute(packet);
+            } catch (Refusal refusal) {
+                fatal = refusal;
+                oweNow(refusal.cause.syndrome);
+            }
+        }
+    }
+
+    @Override
+    boolean transmit() {
+        return responses.transmit();
+    }
+
+    @Override
+    void sendAck() {
+        if (owed == NOTHING || !responses.isEmpty()) {
+            return;
+        }
+        int syndrome = owed;
+        owed = NOTHING;
+        unacknowledgedPackets = 0;
+        acknowledge(syndrome, syndrome == Syndrome.ACK ? expectedPsn - 1 : expectedPsn);
+        Refusal refusal = fatal;
+        if (refusal != null) {
+            fatal = null;
+            failWith(refusal);
+        }
+    }
+
+    @Override
+    void stop() {
+        if (!responses.isEmpty()) {
+            responses.clear();
+            owed = NOTHING;
+        }
+    }
+
+    void acknowledge(int syndrome, int psn) {
+        Packet packet = endpoint.beginPacket(Opcode.only(Opcode.Service.RC, Opcode.Kind.ACKNOWLEDGE), psn, 0);
+        packet.syndrome = syndrome;
+        packet.messageNumber = messageNumber;
+        transport.send(endpoint.destination());
+        transport.counters.increment(
+                switch (syndrome) {
+                    case Syndrome.ACK -> Counter.ACKS_SENT;
+                    case Syndrome.SEQUENCE_ERROR -> Counter.SEQUENCE_NAKS_SENT;
+                    default -> Syndrome.isRnr(syndrome) ? Counter.RNR_NAKS_SENT : Counter.ERROR_NAKS_SENT;
+                });
+    }
+
+    private void execute(Packet packet) throws Refusal {
+        Opcode.Kind kind = packet.opcode.kind;
+        // A request may overtake an earlier read's response, but fewer programs are surprised if it seldom does.
+        if (kind != Opcode.Kind.READ_REQUEST && !responses.isEmpty()) {
+            responses.transmit();
+            if (!endpoint.isReceiving()) {
+                return;
+            }
+        }
+        if (kind == Opcode.Kind.SEND || kind == Opcode.Kind.WRITE) {
+            executeMessage(packet);
+            return;
+        }
+        if (openKind != null) {
+            throw new Refusal(Cause.INVALID_REQUEST, packet.opcode + " came in the middle of a message");
+        }
+        if (!responses.makeRoom()) {
+            throw new Refusal(
+                    Cause.INVALID_REQUEST, "more reads and atomics are in flight than the incoming read depth");
+        }
+        if (kind == Opcode.Kind.READ_REQUEST) {
+            checkRead(packet);
+            accept(packetsIn(packet), true);
+            responses.addRead(packet, false);
+        } else {
+            long original = executeAtomic(packet);
+            atomicResults.save(packet.psn, original);
+            accept(1, true);
+            responses.addAtomic(packet, original, false);
+        }
+        // The response acknowledges everything before it.
+        owed = NOTHING;
+        unacknowledgedPackets = 0;
+    }
+
+    private void executeMessage(Packet packet) throws Refusal {
+        if (!place(packet)) {
+            refusedForNow = true;
+            oweNow(Syndrome.RNR | endpoint.settings.rnrTimerCode);
+            return;
+        }
+        accept(1, packet.opcode.has(Opcode.LAST));
+        unacknowledgedPackets++;
+        if (packet.ackRequested || owed != NOTHING) {
+            owed = Syndrome.ACK;
+            if (unacknowledgedPackets > MOST_PACKETS_HELD) {
+                endpoint.schedule();
+            } else {
+                transport.holdAck(this);
+            }
+        }
+    }
+
+    private void accept(int packets, boolean endsRequest) {
+        expectedPsn = Psn.plus(expectedPsn, packets);
+        lastAhead = 0;
+        refusedForNow = false;
+        if (endsRequest) {
+            messageNumber = Psn.plus(messageNumber, 1);
+        }
+    }
+
+    private void checkRead(Packet packet) throws Refusal {
+        checkEnabled(Rights.REMOTE_READ);
+        if (packet.remoteBytes > Limits.MESSAGE_BYTES) {
+            throw new Refusal(Cause.INVALID_REQUEST, "the read is longer than 2 GiB");
+        }
+        if (packet.remoteBytes > 0) {
+            grant(packet.remoteKey, packet.remoteAddress, packet.remoteBytes, Rights.REMOTE_READ);
+        }
+    }
+
+    private long executeAtomic(Packet packet) throws Refusal {
+        boolean write = packet.opcode.kind == Opcode.Kind.ATOMIC_WRITE;
+        int right = write ? Rights.REMOTE_WRITE : Rights.REMOTE_ATOMIC;
+        checkEnabled(right);
+        if (packet.remoteAddress % Long.BYTES != 0
+                || (write && (packet.payloadBytes != Long.BYTES || packet.remoteBytes != Long.BYTES))) {
+            throw new Refusal(Cause.INVALID_REQUEST, "an atomic needs one word at a multiple of 8");
+        }
+        Grant grant = grant(packet.remoteKey, packet.remoteAddress, Long.BYTES, right);
+        Memory memory = grant.memory();
+        long offset = grant.offsetOf(packet.remoteAddress);
+        long original = 0;
+        try {
+            switch (packet.opcode.kind) {
+                case COMPARE_AND_SWAP -> original = memory.compareAndSwap(offset, packet.expected, packet.operand);
+                case FETCH_AND_ADD -> original = memory.fetchAndAdd(offset, packet.operand);
+                default -> memory.scatter(offset, packet.buffer, packet.payloadOffset, Long.BYTES, true);
+            }
+        } catch (MemoryFault fault) {
+            throw new Refusal(Cause.ACCESS_DENIED, fault);
+        }
+        grant.onWritten();
+        return original;
+    }
+
+    private void onOutOfSequence(int ahead) {
+        transport.counters.increment(Counter.OUT_OF_SEQUENCE_REQUESTS);
+        // One NAK for each gap, and another only if the PSNs start over, which means that the repair was lost too.
+        if (!refusedForNow && (lastAhead == 0 || ahead < lastAhead)) {
+            oweNow(Syndrome.SEQUENCE_ERROR);
+        }
+        lastAhead = ahead;
+    }
+
+    /** A duplicate may be a stale copy, so nothing about it may change memory or fail the queue pair. */
+    private void onDuplicate(Packet packet) {
+        transport.counters.increment(Counter.DUPLICATE_REQUESTS);
+        switch (packet.opcode.kind) {
+            case SEND, WRITE -> {
+                owed = owed == NOTHING ? Syndrome.ACK : owed;
+                endpoint.schedule();
+            }
+            case READ_REQUEST -> {
+                boolean wasExecuted = packet.remoteBytes <= Limits.MESSAGE_BYTES
+                        && packetsIn(packet) <= -Psn.distance(expectedPsn, packet.psn)
+                        && (endpoint.settings.rights & Rights.REMOTE_READ) != 0;
+                if (wasExecuted && responses.makeRoomToRepeat(packet.psn)) {
+                    responses.addRead(packet, true);
+                }
+            }
+            default -> {
+                int saved = atomicResults.find(packet.psn);
+                if (saved >= 0 && responses.makeRoomToRepeat(packet.psn)) {
+                    responses.addAtomic(packet, atomicResults.original(saved), true);
+                }
+            }
+        }
+    }
+
+    private void oweNow(int syndrome) {
+        owed = syndrome;
+        sendAck();
+    }
+
+    private int packetsIn(Packet read) {
+        return Psn.packetsIn(read.remoteBytes, endpoint.settings.pathMtuBytes);
+    }
+}

@@ -1,0 +1,220 @@
+package io.adverb.soft.transport;
+
+import io.adverb.DeviceEvent;
+import io.adverb.Operation;
+import io.adverb.QueuePair.State;
+import io.adverb.QueuePair.Type;
+import io.adverb.Status;
+import io.adverb.soft.memory.MemoryFault;
+import io.adverb.soft.wire.Opcode;
+import io.adverb.soft.wire.Packet;
+import io.adverb.soft.wire.Psn;
+import io.adverb.spi.Rights;
+import io.adverb.spi.WorkRequest;
+import java.lang.foreign.MemorySegment;
+
+/** The sending side of a queue pair, as far as every transport shares it: taking requests and cutting up messages. */
+abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
+    final Endpoint endpoint;
+    final Transport transport;
+    final SendQueue queue;
+
+    /** The oldest request that has never been begun. */
+    long unbegun;
+
+    /** The next packet to send. */
+    long nextPsn;
+
+    /** The first PSN of the next request to be posted. */
+    long postPsn;
+
+    private boolean announceDrained;
+
+    Requester(Endpoint endpoint, CompletionRing completions) {
+        this.endpoint = endpoint;
+        transport = endpoint.transport;
+        queue = new SendQueue(endpoint, completions);
+    }
+
+    /** Sends a burst of what is due, and returns true if more could be sent at once. */
+    abstract boolean transmit();
+
+    /** Starts, or starts again, at a PSN. The queue is empty. */
+    void start(long psn) {
+        nextPsn = psn;
+        postPsn = psn;
+    }
+
+    /** Lets go of timers and of the peer's window. */
+    void stop() {}
+
+    final int post(WorkRequest[] requests, int from, int to) {
+        int index = from;
+        for (; index < to && queue.hasRoom(); index++) {
+            WorkRequest request = requests[index];
+            SendEntry entry = queue.add(request);
+            entry.datagramDestination =
+                    request.addressHandle instanceof DestinationHolder handle ? handle.destination() : null;
+            if (entry.status == Status.SUCCESS) {
+                entry.status = vet(entry);
+            }
+            boolean sendsNothing = entry.isLocal() || entry.status != Status.SUCCESS;
+            entry.packets = sendsNothing ? 0 : Psn.packetsIn(entry.lengthBytes, endpoint.settings.pathMtuBytes);
+            entry.firstPsn = postPsn;
+            postPsn += entry.packets;
+        }
+        return index - from;
+    }
+
+    final void flush() {
+        stop();
+        queue.flush();
+        unbegun = queue.tail;
+        start(nextPsn);
+    }
+
+    final void beginDrain(boolean announce) {
+        announceDrained = announce;
+        checkDrained();
+    }
+
+    final boolean isDraining() {
+        return endpoint.state == State.SEND_DRAINED && queue.head < unbegun;
+    }
+
+    final void checkDrained() {
+        if (announceDrained && endpoint.state == State.SEND_DRAINED && !isDraining()) {
+            announceDrained = false;
+            endpoint.raise(DeviceEvent.Type.SEND_QUEUE_DRAINED);
+        }
+    }
+
+    /** Begins the oldest request that never was, unless the queue is draining. A local request is done by this. */
+    final boolean begin(SendEntry entry) {
+        if (endpoint.state != State.READY_TO_SEND) {
+            return false;
+        }
+        unbegun++;
+        if (entry.status == Status.SUCCESS && (entry.packets != 1 || !entry.isMessage())) {
+            entry.status = prepare(entry);
+        }
+        return true;
+    }
+
+    /**
+     * Sends at least one packet of a send or a write, and as many as a budget allows, moving {@link #nextPsn} on. A fault in local memory ends the
+     * run early and becomes the entry's status.
+     */
+    final void sendMessage(SendEntry entry, long budgetBytes, Destination destination) {
+        int packets = (int) (entry.endPsn() - nextPsn);
+        if (packets > 1) {
+            packets = (int) Math.min(packets, Math.ceilDiv(budgetBytes, endpoint.packetCostBytes(entry.lengthBytes)));
+        }
+        int mtuBytes = endpoint.settings.pathMtuBytes;
+        int from = (int) (nextPsn - entry.firstPsn);
+        long burstEnd = Math.min(entry.lengthBytes, (long) (from + packets) * mtuBytes);
+        for (int index = from; index < from + packets; index++) {
+            long offset = (long) index * mtuBytes;
+            int bytes = (int) Math.min(mtuBytes, entry.lengthBytes - offset);
+            Packet packet = describe(entry, index, bytes);
+            packet.ackRequested = endpoint.service == Opcode.Service.RC && index == from + packets - 1;
+            transport.reserve(destination.flow);
+            try {
+                if (entry.inline) {
+                    MemorySegment.copy(entry.inlineData, offset, packet.buffer, packet.payloadOffset, bytes);
+                } else {
+                    endpoint.scatter.gather(
+                            entry.pieces,
+                            offset,
+                            packet.buffer,
+                            packet.payloadOffset,
+                            bytes,
+                            burstEnd - offset,
+                            index == from);
+                }
+            } catch (MemoryFault fault) {
+                endpoint.explain(fault);
+                entry.status = Status.LOCAL_PROTECTION_ERROR;
+                return;
+            }
+            transport.commit(destination);
+            nextPsn++;
+        }
+    }
+
+    private Packet describe(SendEntry entry, int index, int bytes) {
+        boolean last = index == entry.packets - 1;
+        boolean send = entry.operation == Operation.SEND;
+        int shape = index == 0 ? Opcode.FIRST : 0;
+        if (last) {
+            shape |= Opcode.LAST
+                    | (entry.has(WorkRequest.WITH_IMMEDIATE) ? Opcode.IMMEDIATE : 0)
+                    | (entry.has(WorkRequest.WITH_INVALIDATE) ? Opcode.INVALIDATE : 0);
+        }
+        Opcode opcode = Opcode.of(endpoint.service, send ? Opcode.Kind.SEND : Opcode.Kind.WRITE, shape);
+        Packet packet = endpoint.beginPacket(opcode, (int) nextPsn, bytes);
+        packet.solicited = last && entry.has(WorkRequest.SOLICITED) && (send || opcode.has(Opcode.IMMEDIATE));
+        packet.remoteAddress = entry.remoteAddress;
+        packet.remoteKey = entry.remoteKey;
+        packet.remoteBytes = entry.lengthBytes;
+        packet.immediate = opcode.has(Opcode.INVALIDATE) ? entry.remoteKey : entry.immediate;
+        if (endpoint.service == Opcode.Service.UD) {
+            packet.destinationQueuePair = entry.remoteQueuePair & Psn.MASK;
+            packet.sourceQueuePair = endpoint.number;
+            // A Q_Key with its top bit set is privileged, so a request that names one gets the queue pair's own.
+            packet.queueKey = entry.queueKey < 0 ? endpoint.settings.queueKey : entry.queueKey;
+        }
+        return packet;
+    }
+
+    /** Finds what is wrong with a request in itself. The API refuses all this, but native programs can post anything. */
+    private Status vet(SendEntry entry) {
+        Type type = endpoint.spec.type();
+        boolean invalidates = entry.has(WorkRequest.WITH_INVALIDATE);
+        boolean possible = switch (entry.operation) {
+            case SEND -> !invalidates || (type == Type.RELIABLE && !entry.has(WorkRequest.WITH_IMMEDIATE));
+            case WRITE, INVALIDATE -> type != Type.DATAGRAM && !invalidates;
+            case BIND_WINDOW -> type != Type.DATAGRAM && entry.pieces.count() == 1;
+            case READ, COMPARE_AND_SWAP, FETCH_AND_ADD, ATOMIC_WRITE ->
+                type == Type.RELIABLE && !entry.inline && endpoint.settings.outgoingReadDepth > 0;
+            case RECEIVE, RECEIVE_WRITE -> false;
+        };
+        if (!possible || (entry.pieces.count() > endpoint.spec.maxSendPieces() && !entry.isLocal())) {
+            return Status.LOCAL_OPERATION_ERROR;
+        }
+        boolean fits = switch (entry.operation) {
+            case BIND_WINDOW, INVALIDATE -> true;
+            case COMPARE_AND_SWAP, FETCH_AND_ADD, ATOMIC_WRITE -> entry.lengthBytes == Long.BYTES;
+            default -> entry.lengthBytes >= 0 && entry.lengthBytes <= Limits.MESSAGE_BYTES;
+        };
+        return fits ? Status.SUCCESS : Status.LOCAL_LENGTH_ERROR;
+    }
+
+    /** Carries out a local request, or checks another's memory so that one that is sure to fail has no remote effect. */
+    private Status prepare(SendEntry entry) {
+        WorkRequest.Pieces pieces = entry.pieces;
+        try {
+            switch (entry.operation) {
+                case BIND_WINDOW ->
+                    transport.keys.bind(
+                            endpoint.domain,
+                            endpoint,
+                            entry.remoteKey,
+                            pieces.key(0),
+                            pieces.address(0),
+                            pieces.lengthBytes(0),
+                            entry.immediate);
+                case INVALIDATE -> transport.keys.invalidate(endpoint.domain, entry.remoteKey);
+                default -> endpoint.scatter.check(pieces, entry.isMessage() ? 0 : Rights.LOCAL_WRITE);
+            }
+            return Status.SUCCESS;
+        } catch (MemoryFault fault) {
+            endpoint.explain(fault);
+            return switch (entry.operation) {
+                case BIND_WINDOW -> Status.WINDOW_BIND_ERROR;
+                case INVALIDATE -> Status.LOCAL_OPERATION_ERROR;
+                default -> Status.LOCAL_PROTECTION_ERROR;
+            };
+        }
+    }
+}

@@ -1,0 +1,204 @@
+package io.adverb.soft.transport;
+
+import io.adverb.Operation;
+import io.adverb.Status;
+import io.adverb.soft.link.Envelope;
+import io.adverb.soft.memory.Grant;
+import io.adverb.soft.memory.MemoryFault;
+import io.adverb.soft.transport.Refusal.Cause;
+import io.adverb.soft.wire.Opcode;
+import io.adverb.soft.wire.Packet;
+import io.adverb.spi.CompletionRecord;
+import io.adverb.spi.Rights;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** The receiving side of a queue pair, as far as every transport shares it: putting sends and writes in their place. */
+abstract sealed class Responder permits ReliableResponder, UnreliableResponder, DatagramResponder {
+    final Endpoint endpoint;
+    final Transport transport;
+    int expectedPsn;
+
+    /** The kind of message that has begun and not ended. */
+    Opcode.@Nullable Kind openKind;
+
+    /** How much of the current message has been placed. */
+    long placedBytes;
+
+    private final ReceiveQueue receives;
+    private final CompletionRing completions;
+    private final ReceiveQueue.Entry receive = new ReceiveQueue.Entry();
+    private boolean holdsReceive;
+    private long writeAddress;
+    private int writeKey;
+    private long writeBytes;
+
+    Responder(Endpoint endpoint, ReceiveQueue receives, CompletionRing completions) {
+        this.endpoint = endpoint;
+        this.receives = receives;
+        this.completions = completions;
+        transport = endpoint.transport;
+    }
+
+    abstract void onRequest(Packet packet, Envelope envelope);
+
+    /** Sends a burst of read and atomic responses, and returns true if more could be sent at once. */
+    boolean transmit() {
+        return false;
+    }
+
+    /** Sends the acknowledgement that is owed, if any. */
+    void sendAck() {}
+
+    /** Drops unsent responses. */
+    void stop() {}
+
+    /** Flushes the receive being filled, and with {@code all} the posted ones too. */
+    final void flush(boolean all) {
+        openKind = null;
+        while (holdsReceive || (all && takeReceive())) {
+            failReceive(Status.FLUSHED);
+        }
+    }
+
+    /** Places one packet of a send or a write, in sequence. Returns false, having done nothing, if it lacks a receive. */
+    final boolean place(Packet packet) throws Refusal {
+        Opcode opcode = packet.opcode;
+        boolean first = opcode.has(Opcode.FIRST);
+        boolean last = opcode.has(Opcode.LAST);
+        if (openKind != (first ? null : opcode.kind)) {
+            throw new Refusal(Cause.INVALID_REQUEST, opcode + " is out of place");
+        }
+        int mtuBytes = endpoint.settings.pathMtuBytes;
+        if (last ? packet.payloadBytes > mtuBytes : packet.payloadBytes != mtuBytes) {
+            throw new Refusal(Cause.INVALID_REQUEST, packet + " does not fit the path MTU, " + mtuBytes);
+        }
+        boolean send = opcode.kind == Opcode.Kind.SEND;
+        if ((send || opcode.has(Opcode.IMMEDIATE)) && !takeReceive()) {
+            return false;
+        }
+        if (first) {
+            placedBytes = 0;
+        }
+        if (send) {
+            fillReceive(packet.buffer, packet.payloadOffset, packet.payloadBytes, last);
+        } else {
+            placeWrite(packet, first, last);
+        }
+        openKind = last ? null : opcode.kind;
+        if (last && (send || opcode.has(Opcode.IMMEDIATE))) {
+            completeReceive(packet, send ? Operation.RECEIVE : Operation.RECEIVE_WRITE, 0);
+        }
+        return true;
+    }
+
+    /** Makes sure that a receive is in hand. One left by a message that was dropped is used again. */
+    final boolean takeReceive() {
+        holdsReceive = holdsReceive || receives.take(receive);
+        return holdsReceive;
+    }
+
+    final void checkReceiveHolds(long bytes) throws Refusal {
+        if (bytes > Math.min(receive.lengthBytes, Limits.MESSAGE_BYTES)) {
+            throw new Refusal(
+                    Cause.RECEIVE_TOO_SHORT,
+                    "the message is longer than the receive's " + receive.lengthBytes + " bytes");
+        }
+    }
+
+    final void fillReceive(MemorySegment from, long offset, int bytes, boolean last) throws Refusal {
+        checkReceiveHolds(placedBytes + bytes);
+        try {
+            receives.scatter.scatter(receive.pieces, placedBytes, from, offset, bytes, last);
+        } catch (MemoryFault fault) {
+            throw new Refusal(Cause.LOCAL_FAULT, fault);
+        }
+        placedBytes += bytes;
+    }
+
+    final void completeReceive(Packet packet, Operation operation, int flags) throws Refusal {
+        if (packet.opcode.has(Opcode.INVALIDATE)) {
+            invalidate(packet.immediate);
+        }
+        CompletionRecord completion = endpoint.beginCompletion(receive.id, operation, Status.SUCCESS);
+        completion.lengthBytes = placedBytes;
+        completion.immediate = packet.immediate;
+        completion.flags = flags
+                | (packet.opcode.has(Opcode.IMMEDIATE) ? CompletionRecord.HAS_IMMEDIATE : 0)
+                | (packet.opcode.has(Opcode.INVALIDATE) ? CompletionRecord.HAS_INVALIDATED_KEY : 0);
+        completion.sourceQueuePair =
+                endpoint.service == Opcode.Service.UD ? packet.sourceQueuePair : endpoint.settings.remoteQueuePair;
+        holdsReceive = false;
+        if (!completions.add(completion, receives.occupancy, packet.solicited)) {
+            throw new Refusal(Cause.LOCAL_FAULT, "the completion queue has overrun");
+        }
+    }
+
+    /** Tells the program of a refusal, through the receive in hand or else as an event, and fails the queue pair. */
+    final void failWith(Refusal refusal) {
+        endpoint.explain(refusal);
+        if (holdsReceive) {
+            failReceive(refusal.cause.receiveStatus);
+        } else {
+            endpoint.raise(refusal.cause.event);
+        }
+        endpoint.enterError();
+    }
+
+    /** Checks that the queue pair lets its peer do this at all. */
+    final void checkEnabled(int right) throws Refusal {
+        if ((endpoint.settings.rights & right) == 0) {
+            throw new Refusal(Cause.INVALID_REQUEST, "the queue pair's access lacks " + Rights.named(right));
+        }
+    }
+
+    final Grant grant(int key, long address, long bytes, int right) throws Refusal {
+        try {
+            return transport.keys.remote(endpoint.domain, endpoint, key, address, bytes, right);
+        } catch (MemoryFault fault) {
+            throw new Refusal(Cause.ACCESS_DENIED, fault);
+        }
+    }
+
+    private void placeWrite(Packet packet, boolean first, boolean last) throws Refusal {
+        if (first) {
+            checkEnabled(Rights.REMOTE_WRITE);
+            writeAddress = packet.remoteAddress;
+            writeKey = packet.remoteKey;
+            writeBytes = packet.remoteBytes;
+        }
+        int bytes = packet.payloadBytes;
+        long leftBytes = writeBytes - placedBytes;
+        if (writeBytes > Limits.MESSAGE_BYTES || (last ? bytes != leftBytes : bytes >= leftBytes)) {
+            throw new Refusal(
+                    Cause.INVALID_REQUEST, "the write's packets do not add up to its " + writeBytes + " bytes");
+        }
+        // An empty write needs no key. Any other is checked to its end, so that one that will not fit changes nothing.
+        if (bytes > 0) {
+            long address = writeAddress + placedBytes;
+            Grant grant = grant(writeKey, address, leftBytes, Rights.REMOTE_WRITE);
+            try {
+                grant.memory().scatter(grant.offsetOf(address), packet.buffer, packet.payloadOffset, bytes, last);
+            } catch (MemoryFault fault) {
+                throw new Refusal(Cause.ACCESS_DENIED, fault);
+            }
+            placedBytes += bytes;
+            if (last) {
+                grant.onWritten();
+            }
+        }
+    }
+
+    private void invalidate(int key) throws Refusal {
+        try {
+            transport.keys.invalidate(endpoint.domain, key);
+        } catch (MemoryFault fault) {
+            throw new Refusal(Cause.ACCESS_DENIED, fault);
+        }
+    }
+
+    private void failReceive(Status status) {
+        holdsReceive = false;
+        completions.add(endpoint.beginCompletion(receive.id, Operation.RECEIVE, status), receives.occupancy, false);
+    }
+}

@@ -1,0 +1,238 @@
+package io.adverb.soft.transport;
+
+import io.adverb.QueuePair;
+import io.adverb.soft.link.Counter;
+import io.adverb.soft.link.Counters;
+import io.adverb.soft.link.Envelope;
+import io.adverb.soft.link.Flow;
+import io.adverb.soft.link.Link;
+import io.adverb.soft.memory.IdTable;
+import io.adverb.soft.memory.Keys;
+import io.adverb.soft.time.Timers;
+import io.adverb.soft.wire.Opcode;
+import io.adverb.soft.wire.Packet;
+import io.adverb.soft.wire.Psn;
+import io.adverb.spi.CompletionRecord;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A device's queue pairs together: which one a packet is for, and whose turn it is to send. It does no I/O and reads no
+ * clock, and its work in a turn does not depend on how many queue pairs are idle.
+ */
+public final class Transport {
+    /** The bits of a queue pair number below the device's slot. */
+    static final int INDEX_BITS = 16;
+
+    private static final int MANAGEMENT_QUEUE_PAIR = 1;
+    private static final int MANAGEMENT_QUEUE_KEY = 0x80010000;
+    private static final int MAD_BYTES = 256;
+
+    /** How much is sent before the device listens again. */
+    private static final int TURN_BYTES = 256 << 10;
+
+    private static final long LONGEST_ACK_HOLD_NANOS = 200_000;
+
+    public final Keys keys;
+    public final Groups groups;
+    public final PortState port = new PortState();
+    final Link link;
+    final Timers timers;
+    final Counters counters;
+    final Management management;
+
+    // Reused for each packet and completion.
+    final CompletionRecord completion = new CompletionRecord();
+    final MemorySegment scratch = Arena.ofAuto().allocate(QueuePair.DATAGRAM_HEADER_BYTES, Long.BYTES);
+    private final Packet incoming = new Packet();
+    private final Packet outgoing = new Packet();
+
+    long nowNanos;
+    private final IdTable<Endpoint> endpoints;
+    private final Map<Peer.Key, Peer> peers = new HashMap<>();
+    private final ArrayDeque<Endpoint> ready = new ArrayDeque<>();
+    private final ArrayDeque<ReliableResponder> heldAcks = new ArrayDeque<>();
+    private long heldSinceNanos;
+    private long sentBytes;
+
+    public Transport(Link link, Timers timers, Management management) {
+        this.link = link;
+        this.timers = timers;
+        this.management = management;
+        counters = link.counters();
+        keys = new Keys(link.random());
+        groups = new Groups(link);
+        endpoints = new IdTable<>(link.random(), INDEX_BITS);
+    }
+
+    public long nowNanos() {
+        return nowNanos;
+    }
+
+    public void setNowNanos(long nanos) {
+        nowNanos = nanos;
+    }
+
+    /** Returns when {@link #transmit} must next be called, or {@link Long#MAX_VALUE}. */
+    public long deadlineNanos() {
+        if (!ready.isEmpty()) {
+            return nowNanos;
+        }
+        return heldAcks.isEmpty() ? Long.MAX_VALUE : heldSinceNanos + LONGEST_ACK_HOLD_NANOS;
+    }
+
+    public @Nullable Endpoint find(int queuePairNumber) {
+        return queuePairNumber >>> INDEX_BITS == link.slot() ? endpoints.get(indexOf(queuePairNumber)) : null;
+    }
+
+    public void onPacket(MemorySegment buffer, long offset, int packetBytes, Envelope envelope) {
+        if (!port.up) {
+            counters.increment(Counter.DROPPED_PORT_DOWN);
+        } else if (!incoming.read(buffer, offset, packetBytes)) {
+            counters.increment(Counter.DROPPED_MALFORMED);
+        } else if (!deliver(incoming, envelope)) {
+            counters.increment(Counter.DROPPED_UNKNOWN_QUEUE_PAIR);
+        }
+    }
+
+    /** Lets the queue pairs that have something to send take turns, and returns how many turns there were. */
+    public int transmit() {
+        int turns = 0;
+        long stopAtBytes = sentBytes + TURN_BYTES;
+        for (; sentBytes < stopAtBytes && !ready.isEmpty(); turns++) {
+            Endpoint endpoint = ready.remove();
+            endpoint.scheduled = false;
+            if (endpoint.transmit()) {
+                schedule(endpoint);
+            }
+        }
+        if (!heldAcks.isEmpty() && nowNanos - heldSinceNanos >= LONGEST_ACK_HOLD_NANOS) {
+            sendHeldAcks();
+        }
+        return turns;
+    }
+
+    /** Sends the ACKs that were waiting for a reply to travel with. */
+    public void sendHeldAcks() {
+        for (ReliableResponder responder = heldAcks.poll(); responder != null; responder = heldAcks.poll()) {
+            responder.listed = false;
+            responder.sendAck();
+        }
+    }
+
+    public void sendMad(Flow flow, MemorySegment mad) {
+        sendHeldAcks();
+        Opcode opcode = Opcode.only(Opcode.Service.UD, Opcode.Kind.SEND);
+        Packet packet = beginPacket(opcode, PortState.DEFAULT_PARTITION_KEY, MANAGEMENT_QUEUE_PAIR, 0, MAD_BYTES);
+        packet.queueKey = MANAGEMENT_QUEUE_KEY;
+        packet.sourceQueuePair = MANAGEMENT_QUEUE_PAIR;
+        reserve(flow);
+        MemorySegment.copy(mad, 0, packet.buffer, packet.payloadOffset, MAD_BYTES);
+        commit(flow);
+    }
+
+    int add(Endpoint endpoint) {
+        return link.slot() << INDEX_BITS | endpoints.add(endpoint);
+    }
+
+    void remove(Endpoint endpoint) {
+        endpoints.remove(indexOf(endpoint.number));
+    }
+
+    Peer holdPeer(Peer.Key key) {
+        Peer peer = peers.computeIfAbsent(key, Peer::new);
+        peer.users++;
+        return peer;
+    }
+
+    void releasePeer(Peer peer) {
+        if (--peer.users == 0) {
+            peers.remove(peer.key);
+        }
+    }
+
+    void schedule(Endpoint endpoint) {
+        if (!endpoint.scheduled) {
+            endpoint.scheduled = true;
+            ready.add(endpoint);
+        }
+    }
+
+    /** Keeps an ACK back, because a system call of its own would double the latency of a request and its reply. */
+    void holdAck(ReliableResponder responder) {
+        if (!responder.listed) {
+            if (heldAcks.isEmpty()) {
+                heldSinceNanos = nowNanos;
+            }
+            responder.listed = true;
+            heldAcks.add(responder);
+        }
+    }
+
+    /** Starts the outgoing packet. The caller adds its other fields, then reserves, fills in the payload and commits. */
+    Packet beginPacket(Opcode opcode, int partitionKey, int queuePairNumber, int psn, int payloadBytes) {
+        outgoing.opcode = opcode;
+        outgoing.solicited = false;
+        outgoing.partitionKey = partitionKey;
+        outgoing.destinationQueuePair = queuePairNumber;
+        outgoing.ackRequested = false;
+        outgoing.psn = psn & Psn.MASK;
+        outgoing.payloadBytes = payloadBytes;
+        return outgoing;
+    }
+
+    void reserve(Flow flow) {
+        long offset = flow.reserve(outgoing.packetBytes());
+        outgoing.write(flow.buffer(), offset);
+    }
+
+    void commit(Destination destination) {
+        destination.pace(outgoing.payloadBytes, nowNanos);
+        commit(destination.flow);
+    }
+
+    /** Sends the outgoing packet, which has no payload. */
+    void send(Destination destination) {
+        reserve(destination.flow);
+        commit(destination);
+    }
+
+    private void commit(Flow flow) {
+        sentBytes += outgoing.payloadBytes + Peer.PACKET_OVERHEAD_BYTES;
+        if (port.up) {
+            flow.commit();
+        } else {
+            counters.increment(Counter.DROPPED_PORT_DOWN);
+        }
+    }
+
+    private boolean deliver(Packet packet, Envelope envelope) {
+        Endpoint endpoint = find(packet.destinationQueuePair);
+        if (endpoint != null) {
+            endpoint.onPacket(packet, envelope);
+            return true;
+        }
+        if (packet.opcode.service != Opcode.Service.UD) {
+            return false;
+        }
+        if (packet.destinationQueuePair != MANAGEMENT_QUEUE_PAIR) {
+            return packet.destinationQueuePair == QueuePair.MULTICAST_NUMBER && groups.deliver(packet, envelope);
+        }
+        if (packet.queueKey != MANAGEMENT_QUEUE_KEY) {
+            counters.increment(Counter.QUEUE_KEY_VIOLATIONS);
+        } else if (packet.payloadBytes != MAD_BYTES) {
+            counters.increment(Counter.CM_DROPPED_MALFORMED);
+        } else {
+            management.onMad(packet.buffer, packet.payloadOffset, envelope);
+        }
+        return true;
+    }
+
+    private static int indexOf(int queuePairNumber) {
+        return queuePairNumber & ((1 << INDEX_BITS) - 1);
+    }
+}
