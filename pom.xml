@@ -33,6 +33,8 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
+    <!-- Set to false to see the warnings of every module at once. -->
+    <lint.strict>true</lint.strict>
     <errorprone.flags>-Xplugin:ErrorProne -Xep:EnumOrdinal:OFF -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone.flags>
     <nullaway.flags/>
     <!-- Tags of the tests that a plain build leaves out. The profile "all" runs them. -->
@@ -173,7 +175,7 @@
             <configuration>
               <!-- Error Prone needs compiler internals opened, which only a forked compiler is given. -->
               <fork>true</fork>
-              <failOnWarning>true</failOnWarning>
+              <failOnWarning>${lint.strict}</failOnWarning>
               <compilerArgs>
                 <arg>-Xlint:all,-module,-path,-restricted,-try,-processing,-serial,-requires-automatic,-requires-transitive-automatic,-exports</arg>
                 <arg>-XDcompilePolicy=simple</arg>

@@ -64,7 +64,7 @@ final class IntMap<V> {
     }
 
     private int home(int key) {
-        return key * 0x9e3779b9 >>> Integer.numberOfLeadingZeros(keys.length - 1);
+        return (key * 0x9e3779b9) >>> Integer.numberOfLeadingZeros(keys.length - 1);
     }
 
     private void grow() {

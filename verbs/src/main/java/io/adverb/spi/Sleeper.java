@@ -28,7 +28,7 @@ public final class Sleeper {
 
     public void wake() {
         woken = true;
-        if (Thread.currentThread() != thread) {
+        if (!thread.equals(Thread.currentThread())) {
             Runnable ring = alarm;
             if (ring == null) {
                 LockSupport.unpark(thread);

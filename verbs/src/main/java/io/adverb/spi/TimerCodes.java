@@ -28,7 +28,7 @@ public final class TimerCodes {
     /** Returns the wait that an RNR NAK asks for: 10, 20, 30, 40, 60, 80, 120 µs and so on. Code 0 is the longest. */
     public static long rnrDelayNanos(int code) {
         int step = checked(code) == 0 ? LAST_CODE + 1 : code;
-        return step == 1 ? RNR_UNIT_NANOS : (2 + step % 2) * RNR_UNIT_NANOS << (step / 2 - 1);
+        return step == 1 ? RNR_UNIT_NANOS : ((2 + step % 2) * RNR_UNIT_NANOS) << (step / 2 - 1);
     }
 
     public static int rnrDelayCode(Duration delay) {

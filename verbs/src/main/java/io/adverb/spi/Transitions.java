@@ -18,8 +18,8 @@ import static io.adverb.QueuePairAttributes.Name.RNR_RETRIES;
 import static io.adverb.QueuePairAttributes.Name.SEND_PSN;
 import static io.adverb.QueuePairAttributes.Name.STATE;
 
+import io.adverb.QueuePair;
 import io.adverb.QueuePair.State;
-import io.adverb.QueuePair.Type;
 import io.adverb.QueuePairAttributes;
 import io.adverb.QueuePairAttributes.Name;
 import java.util.Arrays;
@@ -64,7 +64,7 @@ public final class Transitions {
      * @throws IllegalStateException if there is no such change
      * @throws IllegalArgumentException if attributes are missing or surplus
      */
-    public static State check(Type type, State from, QueuePairAttributes attributes) {
+    public static State check(QueuePair.Type type, State from, QueuePairAttributes attributes) {
         State to = attributes.has(STATE) ? attributes.state() : from;
         Rule rule = rule(from, to);
         if (rule == null) {
@@ -117,7 +117,7 @@ public final class Transitions {
         };
     }
 
-    private static Set<Name> namesOf(Type type) {
+    private static Set<Name> namesOf(QueuePair.Type type) {
         return switch (type) {
             case RELIABLE -> EnumSet.complementOf(EnumSet.of(QUEUE_KEY));
             case UNRELIABLE ->

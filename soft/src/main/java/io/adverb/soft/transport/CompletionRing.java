@@ -135,7 +135,7 @@ public final class CompletionRing {
         words[at] = from.id;
         words[at + 1] = from.lengthBytes << 32 | Integer.toUnsignedLong(from.immediate);
         words[at + 2] = (long) from.queuePairNumber << 32 | from.sourceQueuePair;
-        words[at + 3] = from.flags << 16 | from.status.ordinal() << 8 | from.operation.ordinal();
+        words[at + 3] = (long) from.flags << 16 | from.status.ordinal() << 8 | from.operation.ordinal();
     }
 
     private void unpack(int at, CompletionRecord to) {

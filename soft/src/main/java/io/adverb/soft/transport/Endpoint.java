@@ -2,8 +2,8 @@ package io.adverb.soft.transport;
 
 import io.adverb.DeviceEvent;
 import io.adverb.Operation;
+import io.adverb.QueuePair;
 import io.adverb.QueuePair.State;
-import io.adverb.QueuePair.Type;
 import io.adverb.QueuePairAttributes;
 import io.adverb.QueuePairAttributes.Name;
 import io.adverb.Status;
@@ -96,7 +96,7 @@ public final class Endpoint {
         Settings changed = new Settings(settings.attributes.plus(change));
         if (change.has(Name.ADDRESS_VECTOR)) {
             reattach(change, changed);
-        } else if (spec.type() == Type.DATAGRAM && to == State.READY_TO_RECEIVE) {
+        } else if (spec.type() == QueuePair.Type.DATAGRAM && to == State.READY_TO_RECEIVE) {
             attachment = Attachment.toEveryone(transport.link);
         }
         responder.sendAck();
@@ -373,7 +373,7 @@ public final class Endpoint {
             case UNRELIABLE -> new UnreliableResponder(this, receives, receiveCompletions);
             case DATAGRAM -> new DatagramResponder(this, receives, receiveCompletions);
         };
-        requester = spec.type() == Type.RELIABLE
+        requester = spec.type() == QueuePair.Type.RELIABLE
                 ? new ReliableRequester(this, wiring.sendCompletions)
                 : new UnreliableRequester(this, wiring.sendCompletions);
         completer = requester instanceof ReliableRequester reliable ? new Completer(reliable) : null;

@@ -83,7 +83,7 @@ final class Recovery {
         }
         long waitNanos = TimerCodes.rnrDelayNanos(timerCode);
         if (allowed == ENDLESS_RNR_RETRIES) {
-            waitNanos = Math.max(waitNanos, Math.min(SLOWEST_RNR_NANOS, waitNanos << refusals / 2));
+            waitNanos = Math.max(waitNanos, Math.min(SLOWEST_RNR_NANOS, waitNanos << (refusals / 2)));
         }
         refusals = Math.min(refusals + 1, 20);
         timeouts = 0;

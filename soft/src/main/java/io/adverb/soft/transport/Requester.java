@@ -2,8 +2,8 @@ package io.adverb.soft.transport;
 
 import io.adverb.DeviceEvent;
 import io.adverb.Operation;
+import io.adverb.QueuePair;
 import io.adverb.QueuePair.State;
-import io.adverb.QueuePair.Type;
 import io.adverb.Status;
 import io.adverb.soft.memory.MemoryFault;
 import io.adverb.soft.wire.Opcode;
@@ -169,14 +169,14 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
 
     /** Finds what is wrong with a request in itself. The API refuses all this, but native programs can post anything. */
     private Status vet(SendEntry entry) {
-        Type type = endpoint.spec.type();
+        QueuePair.Type type = endpoint.spec.type();
         boolean invalidates = entry.has(WorkRequest.WITH_INVALIDATE);
         boolean possible = switch (entry.operation) {
-            case SEND -> !invalidates || (type == Type.RELIABLE && !entry.has(WorkRequest.WITH_IMMEDIATE));
-            case WRITE, INVALIDATE -> type != Type.DATAGRAM && !invalidates;
-            case BIND_WINDOW -> type != Type.DATAGRAM && entry.pieces.count() == 1;
+            case SEND -> !invalidates || (type == QueuePair.Type.RELIABLE && !entry.has(WorkRequest.WITH_IMMEDIATE));
+            case WRITE, INVALIDATE -> type != QueuePair.Type.DATAGRAM && !invalidates;
+            case BIND_WINDOW -> type != QueuePair.Type.DATAGRAM && entry.pieces.count() == 1;
             case READ, COMPARE_AND_SWAP, FETCH_AND_ADD, ATOMIC_WRITE ->
-                type == Type.RELIABLE && !entry.inline && endpoint.settings.outgoingReadDepth > 0;
+                type == QueuePair.Type.RELIABLE && !entry.inline && endpoint.settings.outgoingReadDepth > 0;
             case RECEIVE, RECEIVE_WRITE -> false;
         };
         if (!possible || (entry.pieces.count() > endpoint.spec.maxSendPieces() && !entry.isLocal())) {
