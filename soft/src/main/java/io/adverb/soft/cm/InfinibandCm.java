@@ -5,6 +5,7 @@ import static io.adverb.soft.cm.message.Fields.SENDER_ID;
 
 import io.adverb.AddressVector;
 import io.adverb.PortSpace;
+import io.adverb.soft.cm.message.Fields.Dreq;
 import io.adverb.soft.cm.message.Fields.Rej;
 import io.adverb.soft.cm.message.Fields.Rep;
 import io.adverb.soft.cm.message.Fields.SidrRep;
@@ -112,9 +113,12 @@ public final class InfinibandCm implements ConnectionManager {
     /** Tells a peer that the connection which it speaks of is gone, so that it need not wait to find out. */
     private void answerStray(Mad message, AddressVector back) {
         Mad.Kind kind = message.kind();
-        if (kind == Mad.Kind.DREQ) {
+        boolean ours = board.couldBeOurs(message.get(RECEIVER_ID));
+        // We may confirm a disconnection for a dead neighbour, but must not answer its pulse, which names no queue
+        // pair.
+        if (kind == Mad.Kind.DREQ && (ours || message.get(Dreq.RECEIVER_QUEUE_PAIR) != 0)) {
             board.outbox.sendOnce(back, message.answer(Mad.Kind.DREP));
-        } else if ((kind == Mad.Kind.REP || kind == Mad.Kind.RTU) && board.couldBeOurs(message.get(RECEIVER_ID))) {
+        } else if ((kind == Mad.Kind.REP || kind == Mad.Kind.RTU) && ours) {
             TimeWait.Entry ended = kind == Mad.Kind.REP
                     ? board.timeWait.find(
                             new PeerKey(back.destination(), message.getLong(Rep.GUID), message.get(SENDER_ID)))

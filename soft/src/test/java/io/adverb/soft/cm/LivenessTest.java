@@ -1,0 +1,141 @@
+package io.adverb.soft.cm;
+
+import static io.adverb.ConnectionEvent.Type.CONNECT_RESPONSE;
+import static io.adverb.ConnectionEvent.Type.DISCONNECTED;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.adverb.soft.cm.message.Fields;
+import io.adverb.soft.cm.message.Mad;
+import io.adverb.soft.link.Counter;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class LivenessTest extends TwoNodes {
+    private List<Program> establish(int connections) {
+        listen().acceptingAll();
+        List<Program> all = Stream.generate(() -> client.connect(server.at(PORT)))
+                .limit(connections)
+                .toList();
+        world.runMillis(1000);
+        assertThat(all).allMatch(active -> active.heard().equals(List.of(CONNECT_RESPONSE)));
+        return all;
+    }
+
+    private static long ended(Node node) {
+        return node.programs.stream()
+                .filter(program -> program.heard().contains(DISCONNECTED))
+                .count();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, 1", "1, 250", "1, 501", "1, 999", "3, 501", "10000, 1"})
+    void aKilledPeerEndsEveryConnectionWithinTenSeconds(int connections, int phaseMillis) {
+        List<Program> all = establish(connections);
+        world.runMillis(phaseMillis);
+        server.paused = true;
+        world.runMillis(9000);
+        assertThat(ended(client)).isEqualTo(connections);
+        assertThat(all.getFirst().notices.get(1).status()).isEqualTo(-110);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 10_000})
+    void aPeerPausedForFiveSecondsKeepsItsConnections(int connections) {
+        establish(connections);
+        server.paused = true;
+        world.runMillis(5000);
+        server.paused = false;
+        world.runMillis(20_000);
+        assertThat(ended(client) + ended(server)).isZero();
+    }
+
+    @Test
+    void timeForWhichWeArePausedDoesNotCount() {
+        establish(3);
+        server.paused = true;
+        world.runMillis(2500);
+        client.paused = true;
+        world.runMillis(3_600_000);
+        client.paused = false;
+        world.runMillis(1000);
+        server.paused = false;
+        world.runMillis(20_000);
+        assertThat(ended(client) + ended(server)).isZero();
+    }
+
+    @Test
+    void tenThousandIdleConnectionsCostAProbeASecond() {
+        establish(10_000);
+        long probes = client.count(Counter.LIVENESS_PROBES_SENT);
+        client.timerTurns = 0;
+        world.runMillis(60_000);
+        assertThat(client.count(Counter.LIVENESS_PROBES_SENT) - probes).isBetween(1L, 60L);
+        assertThat(client.timerTurns).isLessThanOrEqualTo(120);
+    }
+
+    @Test
+    void aBusyConnectionIsNeverProbed() {
+        Node.Pair pair = client.queuePairs.get(establish().active().queuePair);
+        for (int i = 0; i < 100; i++) {
+            pair.heard++;
+            world.runMillis(100);
+        }
+        assertThat(client.count(Counter.LIVENESS_PROBES_SENT)).isZero();
+    }
+
+    @Test
+    void oneConnectionThatALivePeerHasLostIsFoundAndTheRestStay() {
+        List<Program> all = establish(20);
+        Program lost = all.getLast();
+        server.queuePairs.remove(client.queuePairs.get(lost.queuePair).peerNumber);
+        world.runMillis(30_000);
+        assertThat(lost.heard()).contains(DISCONNECTED);
+        assertThat(List.of(ended(client), ended(server))).containsOnly(1L);
+    }
+
+    @Test
+    void forgedHintsAndLossEndNothing() {
+        establish(5);
+        world.loss = 0.1;
+        for (int i = 0; i < 600; i++) {
+            client.manager.onUnreachable(server.at(0).getAddress(), i % 2 == 0);
+            world.runMillis(100);
+        }
+        assertThat(ended(client) + ended(server)).isZero();
+    }
+
+    @Test
+    void withoutWorkingQueuePairsTheManagersAskEachOther() {
+        Ends ends = establish();
+        client.queuePairs.clear();
+        server.queuePairs.clear();
+        world.runMillis(30_000);
+        assertThat(ended(client) + ended(server)).isZero();
+        server.paused = true;
+        world.runMillis(9000);
+        assertThat(ends.active().heard()).contains(DISCONNECTED);
+    }
+
+    @Test
+    void aQueuePairThatFailsOnTheWayDoesNotDelayTheVerdict() {
+        Ends ends = establish();
+        server.paused = true;
+        world.runMillis(5000);
+        client.queuePairs.clear();
+        world.runMillis(4000);
+        assertThat(ends.active().heard()).contains(DISCONNECTED);
+    }
+
+    @Test
+    void aNeighbourConfirmsDisconnectionsForADeadProcessButNotItsPulse() {
+        Mad pulse = Mad.of(Mad.Kind.DREQ, 1).set(Fields.RECEIVER_ID, 200 << 24);
+        server.receive(pulse, client);
+        assertThat(server.sent).isEmpty();
+        server.receive(pulse.set(Fields.Dreq.RECEIVER_QUEUE_PAIR, 17), client);
+        assertThat(server.sentKinds()).containsExactly(Mad.Kind.DREP);
+    }
+}
