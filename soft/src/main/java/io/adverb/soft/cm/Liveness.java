@@ -15,7 +15,7 @@ import java.util.SequencedSet;
 /**
  * Finds connections whose peer is gone, since no kernel disconnects for a killed process. Each peer's connections take
  * turns at being checked, so the cost while all is well does not grow with their number. When one stays silent, all are
- * checked. A verdict counts probes and not time, so a pause of our own condemns nobody.
+ * checked until the peer shows life. A verdict counts probes and not time, so a pause of our own condemns nobody.
  */
 final class Liveness {
     static final long ROUND_NANOS = 500_000_000;
@@ -133,11 +133,29 @@ final class Liveness {
 
         private void beginRound() {
             nextRoundNanos = tickAfter(adapter.nowNanos());
-            if (alarmed) {
-                alarmed = false;
+            int answered = 0;
+            for (Watch watch : List.copyOf(checked)) {
+                if (watch.subject.heardAgain()) {
+                    answered++;
+                    trusted.addLast(clear(watch));
+                }
+            }
+            if (answered > 0) {
+                // The peer lives, and may only be slow. More probes than it can answer would condemn good connections.
+                while (checked.size() > Math.max(answered, BURST / 2)) {
+                    trusted.addFirst(clear(checked.getLast()));
+                }
+            } else if (alarmed) {
                 List.copyOf(trusted).forEach(this::suspect);
             }
+            alarmed = false;
             restOfRound.addAll(checked);
+        }
+
+        private Watch clear(Watch watch) {
+            relieve(watch);
+            checked.remove(watch);
+            return watch;
         }
 
         private Watch suspect(Watch watch) {
@@ -153,11 +171,7 @@ final class Liveness {
             if (!checked.contains(watch)) {
                 return;
             }
-            if (watch.subject.heardAgain()) {
-                relieve(watch);
-                checked.remove(watch);
-                trusted.add(watch);
-            } else if (watch.unansweredProbes == PROBES_BEFORE_VERDICT) {
+            if (watch.unansweredProbes == PROBES_BEFORE_VERDICT) {
                 watch.subject.onPeerLost();
             } else {
                 watch.unansweredProbes++;

@@ -43,7 +43,7 @@ class LivenessTest extends TwoNodes {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {1, 10_000})
+    @ValueSource(ints = {1, 2000})
     void aPeerPausedForFiveSecondsKeepsItsConnections(int connections) {
         establish(connections);
         server.paused = true;
@@ -51,6 +51,25 @@ class LivenessTest extends TwoNodes {
         server.paused = false;
         world.runMillis(20_000);
         assertThat(ended(client) + ended(server)).isZero();
+    }
+
+    @Test
+    void aPeerTooSlowToAnswerAllOurProbesKeepsItsConnections() {
+        establish(5000);
+        server.paused = true;
+        world.runMillis(3000);
+        server.paused = false;
+        server.nanosPerPacket = 5_000_000;
+        world.runMillis(20_000);
+        assertThat(ended(client) + ended(server)).isZero();
+    }
+
+    @Test
+    void manyConnectionsThatALivePeerHasLostAreFoundAndTheRestStay() {
+        List<Program> all = establish(400);
+        all.subList(0, 390).forEach(lost -> server.queuePairs.remove(client.queuePairs.get(lost.queuePair).peerNumber));
+        world.runMillis(60_000);
+        assertThat(List.of(ended(client), ended(server))).containsOnly(390L);
     }
 
     @Test

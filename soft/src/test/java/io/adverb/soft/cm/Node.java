@@ -24,7 +24,6 @@ final class Node implements Adapter {
     static final int MAX_READ_DEPTH = 64;
 
     private static final int SOCKET_BUFFER_PACKETS = 160;
-    private static final long NANOS_PER_PACKET = 20_000;
 
     /** A queue pair that is ready to send. */
     static final class Pair {
@@ -45,6 +44,7 @@ final class Node implements Adapter {
     final List<Program> programs = new ArrayList<>();
     final Map<Integer, Pair> queuePairs = new HashMap<>();
     long guid;
+    long nanosPerPacket = 20_000;
     boolean paused;
     int timerTurns;
 
@@ -130,7 +130,7 @@ final class Node implements Adapter {
         }
         timerTurns += timers.runDue(world.nowNanos) > 0 ? 1 : 0;
         if (!socket.isEmpty() && busyUntilNanos <= world.nowNanos) {
-            busyUntilNanos = world.nowNanos + NANOS_PER_PACKET;
+            busyUntilNanos = world.nowNanos + nanosPerPacket;
             socket.remove().run();
         }
     }
