@@ -2,6 +2,7 @@ package io.adverb.testkit.network;
 
 import io.adverb.RdmaException;
 import io.adverb.RdmaException.Reason;
+import io.adverb.soft.SoftDevice;
 import io.adverb.soft.link.HostAddress;
 import io.adverb.soft.link.Link;
 import io.adverb.soft.link.Receiver;
@@ -53,7 +54,12 @@ public final class Host {
         return ipv6;
     }
 
-    /** Starts an adapter, as in {@code addNode(SoftDevice::withoutThreads, SoftDevice::turn, SoftDevice::deadlineNanos)}. */
+    /** Starts a software adapter, as a process would. It closes with the network. */
+    public Node addNode() {
+        return addNode(SoftDevice::withoutThreads, SoftDevice::turn, SoftDevice::deadlineNanos);
+    }
+
+    /** Starts a driver of the caller's making, such as an adapter on a link that wraps the simulated one. */
     public <D extends DeviceDriver> Node addNode(
             Function<Link, D> open, ToIntFunction<D> turn, ToLongFunction<D> deadlineNanos) {
         SimulatedLink link = addLink();

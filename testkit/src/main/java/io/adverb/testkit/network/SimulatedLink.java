@@ -305,17 +305,20 @@ public final class SimulatedLink implements Link {
         }
     }
 
+    /** Several tasks may wait here at once, and a wake-up ends all their waits. */
     private final class SimulatedWaiter implements Waiter {
-        private volatile boolean woken;
+        private long wakeUps;
+        private long wakeUpsHeard;
 
         @Override
         public void await(long deadlineNanos) {
             // An action runs on a waiting thread, and no thread rings its own alarm.
             long actionsRun = scheduler.actionsRun();
+            long heard = wakeUpsHeard;
             waiters++;
             try {
                 scheduler.await(
-                        () -> woken
+                        () -> wakeUps != heard
                                 || hasArrivals()
                                 || nextTurnNanos() <= nanoTime()
                                 || scheduler.actionsRun() != actionsRun,
@@ -325,13 +328,13 @@ public final class SimulatedLink implements Link {
                 }
             } finally {
                 waiters--;
-                woken = false;
+                wakeUpsHeard = wakeUps;
             }
         }
 
         @Override
         public void wakeUp() {
-            woken = true;
+            wakeUps++;
         }
     }
 }

@@ -28,6 +28,7 @@ public final class Task<T> {
     public void interrupt() {
         if (thread != null) {
             thread.interrupt();
+            scheduler.act(scheduler.nowNanos(), () -> {});
         }
     }
 
