@@ -37,10 +37,13 @@ final class PingServer {
     /** Serves the first client, and fails if it does or if it leaves before the count. */
     void serveOne(InetSocketAddress address, long count) throws InterruptedException {
         ConnectionRequest request;
+        PingChannel channel;
+        // Closed before the pings, so that a second client is refused rather than left waiting.
         try (Listener listener = listen(address)) {
             request = nextRequest(listener);
+            channel = new PingChannel(device, request::accept);
         }
-        long answered = serve(request);
+        long answered = serve(request, channel);
         if (answered < count) {
             throw new CommandException(
                     "the client left after " + answered + " of " + pings(count) + "; see what it printed");
@@ -69,7 +72,7 @@ final class PingServer {
         }
         clients.execute(() -> {
             try {
-                serve(request);
+                serve(request, new PingChannel(device, request::accept));
             } catch (CommandException | RdmaException | IllegalArgumentException e) {
                 report(request, String.valueOf(e.getMessage()));
             } catch (InterruptedException e) {
@@ -80,8 +83,8 @@ final class PingServer {
         });
     }
 
-    private long serve(ConnectionRequest request) throws InterruptedException {
-        try (PingChannel channel = new PingChannel(device, request::accept)) {
+    private long serve(ConnectionRequest request, PingChannel channel) throws InterruptedException {
+        try (channel) {
             long answered = new PingResponder(channel, device.defaultDomain(), mostBytes).answerAll();
             out.println(Endpoint.format(request.remoteAddress()) + ": " + pings(answered) + " verified");
             return answered;
