@@ -21,6 +21,8 @@ module io.adverb.soft {
             io.adverb.uverbs;
     exports io.adverb.soft.time to
             io.adverb.uverbs;
+    exports io.adverb.soft.transport to
+            io.adverb.uverbs;
     exports io.adverb.soft.wire to
             io.adverb.testkit;
 

@@ -38,6 +38,11 @@ public final class Poll {
         return size++;
     }
 
+    /** Forgets all but the first {@code count} descriptors. */
+    public void truncate(int count) {
+        size = Math.min(size, count);
+    }
+
     /** Forgets every descriptor. */
     public void clear() {
         size = 0;

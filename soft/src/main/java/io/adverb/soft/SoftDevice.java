@@ -6,6 +6,7 @@ import io.adverb.Limit;
 import io.adverb.PortSpace;
 import io.adverb.soft.engine.Engine;
 import io.adverb.soft.link.Link;
+import io.adverb.soft.transport.CompletionSink;
 import io.adverb.soft.transport.Limits;
 import io.adverb.spi.CompletionQueueDriver;
 import io.adverb.spi.ConnectionIdDriver;
@@ -66,7 +67,7 @@ public final class SoftDevice implements DeviceDriver {
         }
     }
 
-    /** Returns the engine, for an agent that adds duties and timers to it. */
+    /** Returns the engine, for an agent that runs its turns. */
     public Engine engine() {
         return engine;
     }
@@ -148,6 +149,13 @@ public final class SoftDevice implements DeviceDriver {
                     "the completion vector is " + vector + ": the software adapter has only 0");
         }
         return new SoftCompletionQueue(census, capacity, onNotify, errors);
+    }
+
+    /** Makes a completion queue that holds nothing, for an agent whose programs have queues of their own. */
+    public CompletionQueueDriver createCompletionSink(CompletionSink sink) {
+        SoftCompletionQueue queue = new SoftCompletionQueue(census, 1, () -> {}, (_, _) -> {});
+        engine.run(() -> queue.ring.divertTo(sink));
+        return queue;
     }
 
     @Override

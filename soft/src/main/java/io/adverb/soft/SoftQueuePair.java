@@ -13,6 +13,7 @@ import io.adverb.spi.WorkRequest;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair of the software adapter. */
@@ -41,9 +42,9 @@ public final class SoftQueuePair implements QueuePairDriver {
         endpoint = ticket.admit(uses, () -> new Endpoint(engine.transport(), spec, wiring));
     }
 
-    /** Sets what runs, under the engine's lock, just before a receive is needed or flushed. It may post more. */
-    public void setRefill(Runnable postMore) {
-        ticket.run(() -> endpoint.receives().setRefill(postMore));
+    /** Sets what fills in each receive just when it is needed or flushed, or says that there is none. */
+    public void setReceiveSource(Predicate<WorkRequest> fill) {
+        ticket.run(() -> endpoint.receives().setSource(fill));
     }
 
     @Override

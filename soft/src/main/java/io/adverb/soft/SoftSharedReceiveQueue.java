@@ -8,6 +8,7 @@ import io.adverb.soft.transport.ReceiveQueue;
 import io.adverb.spi.EventListener;
 import io.adverb.spi.SharedReceiveQueueDriver;
 import io.adverb.spi.WorkRequest;
+import java.util.function.Predicate;
 
 /** A shared receive queue of the software adapter. */
 public final class SoftSharedReceiveQueue implements SharedReceiveQueueDriver {
@@ -24,9 +25,9 @@ public final class SoftSharedReceiveQueue implements SharedReceiveQueueDriver {
                 ticket, () -> new ReceiveQueue(new Scatter(domain.keys, domain.domain), depth, maxPieces, events));
     }
 
-    /** Sets what runs, under the engine's lock, just before a receive is needed. It may post more. */
-    public void setRefill(Runnable postMore) {
-        ticket.run(() -> queue.setRefill(postMore));
+    /** Sets what fills in each receive just when it is needed or flushed, or says that there is none. */
+    public void setReceiveSource(Predicate<WorkRequest> fill) {
+        ticket.run(() -> queue.setSource(fill));
     }
 
     @Override

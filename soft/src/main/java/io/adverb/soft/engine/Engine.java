@@ -15,8 +15,6 @@ import io.adverb.soft.transport.Management;
 import io.adverb.soft.transport.Transport;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.function.Supplier;
 
 /**
@@ -32,7 +30,6 @@ public final class Engine implements Adapter {
     private final ConnectionManager connectionManager;
     private final Runner runner;
     private final Runnable onAddressesChanged;
-    private final List<Duty> duties = new ArrayList<>();
     private final long guid;
     private boolean holdsAcks = true;
     private volatile boolean closed;
@@ -65,17 +62,6 @@ public final class Engine implements Adapter {
 
     public ConnectionManager connectionManager() {
         return connectionManager;
-    }
-
-    public void addDuty(Duty duty) {
-        run(() -> duties.add(duty));
-    }
-
-    public void removeDuty(Duty duty) {
-        if (enterIfOpen()) {
-            duties.remove(duty);
-            exit();
-        }
     }
 
     /** Takes the lock, for a step that sends nothing and sets no timer. */
@@ -232,9 +218,6 @@ public final class Engine implements Adapter {
             transport.sendHeldAcks();
         }
         link.flush();
-        for (int index = 0; index < duties.size(); index++) {
-            work += duties.get(index).run();
-        }
         return work;
     }
 

@@ -34,6 +34,7 @@ public final class CompletionRing {
     private int count;
     private Arming arming = Arming.NONE;
     private boolean overrun;
+    private @Nullable CompletionSink sink;
 
     public CompletionRing(int capacity, Runnable onNotify, EventListener events, Counters counters) {
         this.onNotify = onNotify;
@@ -41,6 +42,11 @@ public final class CompletionRing {
         this.counters = counters;
         words = new long[capacity * WORDS];
         owners = new @Nullable Occupancy[capacity];
+    }
+
+    /** Hands every completion to a sink from now on, and keeps none. */
+    public void divertTo(CompletionSink taker) {
+        sink = taker;
     }
 
     public int capacity() {
@@ -95,6 +101,10 @@ public final class CompletionRing {
 
     /** Adds a completion, or returns false if the queue has overrun, after which it takes no more. */
     boolean add(CompletionRecord completion, Occupancy owner, boolean solicited) {
+        if (sink != null) {
+            owner.places--;
+            return sink.accept(completion, solicited);
+        }
         if (overrun || count == owners.length) {
             reportOverrun();
             return false;

@@ -5,10 +5,13 @@ import io.adverb.soft.memory.Scatter;
 import io.adverb.spi.EventListener;
 import io.adverb.spi.WorkRequest;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Posted receives: one queue pair's, or a shared queue. Entries are made when first used, and then reused. */
 public final class ReceiveQueue {
+    private record Source(Predicate<WorkRequest> fill, WorkRequest request) {}
+
     static final class Entry {
         final WorkRequest.Pieces pieces = new WorkRequest.Pieces();
         long id;
@@ -25,8 +28,7 @@ public final class ReceiveQueue {
     private int head;
     private int count;
     private int limit;
-    private Runnable refill = () -> {};
-    private boolean refilling;
+    private @Nullable Source source;
 
     public ReceiveQueue(Scatter scatter, int depth, int maxPieces, EventListener events) {
         this.scatter = scatter;
@@ -43,9 +45,9 @@ public final class ReceiveQueue {
         return limit;
     }
 
-    /** Sets what runs just before a receive is needed, for programs that post receives without a doorbell. */
-    public void setRefill(Runnable postMore) {
-        refill = postMore;
+    /** Takes each receive from elsewhere just when it is needed, for programs that post them without a doorbell. */
+    public void setSource(Predicate<WorkRequest> fill) {
+        source = new Source(fill, new WorkRequest());
     }
 
     public void setLimit(int receives) {
@@ -94,14 +96,12 @@ public final class ReceiveQueue {
 
     /** Moves the oldest receive into the caller's entry, or returns false if there is none. */
     boolean take(Entry into) {
-        if (!refilling) {
-            // Posting to a failed queue pair flushes, which takes receives too.
-            refilling = true;
-            try {
-                refill.run();
-            } finally {
-                refilling = false;
-            }
+        if (source != null && source.fill.test(source.request)) {
+            into.id = source.request.id;
+            into.lengthBytes = source.request.lengthBytes;
+            into.pieces.copyFrom(source.request.pieces);
+            occupancy.places++;
+            return true;
         }
         if (count == 0) {
             return false;

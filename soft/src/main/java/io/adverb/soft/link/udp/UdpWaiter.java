@@ -32,6 +32,27 @@ final class UdpWaiter implements Waiter {
     }
 
     @Override
+    public void await(long deadlineNanos, Poll others) {
+        boolean mayBlock = state.compareAndSet(AWAKE, ASLEEP);
+        int first = others.add(doorbell.descriptor(), Poll.IN);
+        int[] current = reactor.descriptors();
+        for (int descriptor : current) {
+            others.add(descriptor, Poll.IN);
+        }
+        others.await(mayBlock ? timeoutNanos(deadlineNanos) : 0);
+        state.getAndSet(AWAKE);
+        if (others.events(first) != 0) {
+            doorbell.clear();
+        }
+        for (int index = 1; index <= current.length; index++) {
+            if (others.events(first + index) != 0) {
+                reactor.pollNextTurn();
+            }
+        }
+        others.truncate(first);
+    }
+
+    @Override
     public void wakeUp() {
         if (state.getAndSet(WOKEN) == ASLEEP) {
             doorbell.signal();
@@ -56,9 +77,12 @@ final class UdpWaiter implements Waiter {
                 poll.add(descriptor, Poll.IN);
             }
         }
-        long timeoutNanos = deadlineNanos == Long.MAX_VALUE ? Poll.FOREVER : Math.max(deadlineNanos, 0) - Reactor.now();
-        if (poll.await(timeoutNanos) > 0 && poll.events(0) != 0) {
+        if (poll.await(timeoutNanos(deadlineNanos)) > 0 && poll.events(0) != 0) {
             doorbell.clear();
         }
+    }
+
+    private static long timeoutNanos(long deadlineNanos) {
+        return deadlineNanos == Long.MAX_VALUE ? Poll.FOREVER : Math.max(deadlineNanos, 0) - Reactor.now();
     }
 }
