@@ -36,17 +36,33 @@ final class Downcall {
         return result == -1 ? -errno.get(JAVA_INT, 0) : result;
     }
 
+    /** Calls a C function that takes up to six integers or pointers, and returns its result as it is. */
+    static long callFunction(MemorySegment function, long a, long b, long c, long d, long e, long f) {
+        try {
+            return (long) link(function).invokeExact(ERRNO.get(), a, b, c, d, e, f, 0L);
+        } catch (RuntimeException | Error unchecked) {
+            throw unchecked;
+        } catch (Throwable checked) {
+            throw new AssertionError("a downcall throws no checked exception", checked);
+        }
+    }
+
     private static MethodHandle link() {
         if (!Platform.isSupported()) {
             throw new UnsupportedOperationException(
                     "System calls need Linux on x86-64 or arm64, and this is " + Platform.describe());
         }
-        Linker linker = Linker.nativeLinker();
-        return linker.downcallHandle(
-                linker.defaultLookup().findOrThrow("syscall"),
-                FunctionDescriptor.of(
-                        JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
-                Linker.Option.firstVariadicArg(1),
-                Linker.Option.captureCallState("errno"));
+        return link(Linker.nativeLinker().defaultLookup().findOrThrow("syscall"));
+    }
+
+    /** On Linux, integers are passed in the same registers whether or not a function is variadic. */
+    private static MethodHandle link(MemorySegment function) {
+        return Linker.nativeLinker()
+                .downcallHandle(
+                        function,
+                        FunctionDescriptor.of(
+                                JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
+                        Linker.Option.firstVariadicArg(1),
+                        Linker.Option.captureCallState("errno"));
     }
 }

@@ -1,0 +1,61 @@
+package io.adverb.uverbs;
+
+import io.adverb.linux.Poll;
+import io.adverb.soft.SoftDevice;
+import io.adverb.soft.link.Link;
+import io.adverb.soft.link.Waiter;
+import io.adverb.uverbs.cm.CmAgent;
+import io.adverb.uverbs.device.GidTable;
+import io.adverb.uverbs.device.GroupSources;
+import io.adverb.uverbs.device.Vectors;
+import io.adverb.uverbs.program.EventLoop;
+import io.adverb.uverbs.program.Log;
+import io.adverb.uverbs.verbs.VerbsAgent;
+import java.net.InetAddress;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Both agents on one software adapter. The loop's thread runs the adapter too, so a request goes from a program's ring
+ * to the wire with no hand-off and no contended lock, and nothing spins.
+ */
+final class Agents implements EventLoop.Background, AutoCloseable {
+    final GidTable gids;
+    final VerbsAgent verbs;
+    final CmAgent connections;
+    final SoftDevice device;
+    private final Waiter waiter;
+
+    /** Takes over a link. */
+    Agents(Link link, @Nullable InetAddress firstAddress, EventLoop loop, Log log) {
+        device = SoftDevice.withoutThreads(link);
+        try {
+            gids = new GidTable(link::addresses, firstAddress);
+            GroupSources groupSources = new GroupSources(gids);
+            waiter = link.newWaiter();
+            verbs = new VerbsAgent(device, loop, gids, groupSources, log);
+            connections = new CmAgent(device, loop, new Vectors(gids, log), groupSources, log);
+        } catch (RuntimeException e) {
+            device.close();
+            throw e;
+        }
+        loop.setBackground(this);
+    }
+
+    @Override
+    public boolean work() {
+        return verbs.turn();
+    }
+
+    @Override
+    public void await(Poll poll, long timeoutNanos) {
+        long untilNanos = timeoutNanos == Poll.FOREVER ? Long.MAX_VALUE : device.nanoTime() + timeoutNanos;
+        waiter.await(Math.min(untilNanos, device.deadlineNanos()), poll);
+    }
+
+    @Override
+    public void close() {
+        connections.close();
+        verbs.close();
+        device.close();
+    }
+}

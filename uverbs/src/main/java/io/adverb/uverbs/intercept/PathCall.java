@@ -1,0 +1,44 @@
+package io.adverb.uverbs.intercept;
+
+import io.adverb.linux.Platform;
+import io.adverb.linux.Syscall;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A system call that takes a path.
+ *
+ * @param pathArgument 1 if a folder's descriptor comes before the path, and otherwise 0
+ */
+record PathCall(int number, Kind kind, int pathArgument) {
+    enum Kind {
+        OPEN,
+        STAT,
+        LSTAT,
+        STAT_WITH_FLAGS,
+        STATX,
+        ACCESS,
+        READLINK
+    }
+
+    static final List<PathCall> ALL = all();
+
+    private static List<PathCall> all() {
+        List<PathCall> calls = new ArrayList<>(List.of(
+                new PathCall(Syscall.OPENAT.number(), Kind.OPEN, 1),
+                new PathCall(Syscall.NEWFSTATAT.number(), Kind.STAT_WITH_FLAGS, 1),
+                new PathCall(Syscall.STATX.number(), Kind.STATX, 1),
+                new PathCall(Syscall.FACCESSAT.number(), Kind.ACCESS, 1),
+                new PathCall(Syscall.FACCESSAT2.number(), Kind.ACCESS, 1),
+                new PathCall(Syscall.READLINKAT.number(), Kind.READLINK, 1)));
+        if (!Platform.isArm64()) {
+            calls.addAll(List.of(
+                    new PathCall(2, Kind.OPEN, 0),
+                    new PathCall(4, Kind.STAT, 0),
+                    new PathCall(6, Kind.LSTAT, 0),
+                    new PathCall(21, Kind.ACCESS, 0),
+                    new PathCall(89, Kind.READLINK, 0)));
+        }
+        return List.copyOf(calls);
+    }
+}

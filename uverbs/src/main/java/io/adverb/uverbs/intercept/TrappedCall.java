@@ -1,0 +1,119 @@
+package io.adverb.uverbs.intercept;
+
+import io.adverb.linux.Descriptors;
+import io.adverb.linux.Errno;
+import io.adverb.linux.ProcessCopier;
+import io.adverb.linux.Procfs;
+import io.adverb.linux.SeccompListener;
+import io.adverb.linux.SeccompListener.Notification;
+import io.adverb.uverbs.program.Call;
+import io.adverb.uverbs.program.EventLoop;
+import io.adverb.uverbs.program.Refusal;
+
+/** A system call that the filter has handed to us. */
+final class TrappedCall extends Call {
+    /** The result that lets the kernel carry out the call. */
+    static final long PASS = Long.MIN_VALUE + 1;
+
+    /** The kernel's own code for a call that fails with EINTR unless the handler asked for a restart. */
+    private static final int ERESTARTSYS = 512;
+
+    private static final long SIGNAL_CHECK_NANOS = 20_000_000;
+
+    private final SeccompListener listener;
+    private final EventLoop loop;
+    private final Notification notification;
+    private boolean answered;
+    private long sharedSignalsSeen;
+
+    TrappedCall(SeccompListener listener, EventLoop loop, ProcessCopier copier, Notification notification) {
+        super(copier, notification.threadId());
+        this.listener = listener;
+        this.loop = loop;
+        this.notification = notification;
+    }
+
+    int number() {
+        return notification.number();
+    }
+
+    long argument(int index) {
+        return notification.argument(index);
+    }
+
+    @Override
+    public int give(int descriptor) {
+        return install(descriptor, -1, true);
+    }
+
+    /** Moves one of our descriptors into the program, at a number or, for -1, the lowest that is free. */
+    int install(int descriptor, int number, boolean closeOnExec) {
+        int result = listener.install(notification, descriptor, number, closeOnExec);
+        Descriptors.close(descriptor);
+        if (result < 0) {
+            // EBADF means that the number is beyond the program's limit.
+            throw new Refusal(result == -Errno.EBADF ? Errno.EMFILE : -result, "the program cannot take a descriptor");
+        }
+        return result;
+    }
+
+    /**
+     * Returns a free descriptor number in a range, or -1. Taking the highest keeps clear of the program's other
+     * threads, which are given the lowest.
+     */
+    int highestFree(int first, int end) {
+        for (int number = end - 1; number >= first; number--) {
+            if (fileBehind(number) == null) {
+                return number;
+            }
+        }
+        return -1;
+    }
+
+    @Override
+    public void answer(long result) {
+        answered = true;
+        if (result == PASS) {
+            listener.pass(notification);
+        } else {
+            listener.answer(notification, result);
+        }
+    }
+
+    @Override
+    public boolean isWaiting() {
+        return listener.isWaiting(notification);
+    }
+
+    /** A held thread sleeps through every signal but a fatal one, so we look for signals on its behalf. */
+    @Override
+    public void hold(Runnable onAbandoned) {
+        loop.schedule(SIGNAL_CHECK_NANOS, () -> {
+            if (answered) {
+                return;
+            }
+            int errno = isWaiting() ? interruption() : Errno.ESRCH;
+            if (errno == 0) {
+                hold(onAbandoned);
+            } else {
+                onAbandoned.run();
+                answer(-errno);
+            }
+        });
+    }
+
+    private int interruption() {
+        String status = Procfs.read(threadId() + "/status");
+        long unblocked = ~Procfs.number(status, "SigBlk", 16);
+        long shared = Procfs.number(status, "ShdPnd", 16) & unblocked;
+        boolean own = (Procfs.number(status, "SigPnd", 16) & unblocked) != 0;
+        // A signal for the process goes to the main thread if that accepts it.
+        if (own || (shared != 0 && Procfs.number(status, "Tgid", 10) == threadId())) {
+            return own || Procfs.number(status, "Threads", 10) == 1 ? ERESTARTSYS : Errno.EINTR;
+        }
+        // One that stays pending has been taken by no other thread, so it may be waiting for this one.
+        boolean unclaimed = (shared & sharedSignalsSeen) != 0;
+        sharedSignalsSeen = shared;
+        return unclaimed ? Errno.EINTR : 0;
+    }
+}

@@ -1,0 +1,105 @@
+package io.adverb.uverbs.verbs;
+
+import io.adverb.linux.Errno;
+import io.adverb.linux.FileId;
+import io.adverb.uverbs.abi.Rxe;
+import io.adverb.uverbs.abi.Uverbs.CreateCompChannelResp;
+import io.adverb.uverbs.abi.Uverbs.CreateCq;
+import io.adverb.uverbs.abi.Uverbs.CreateCqResp;
+import io.adverb.uverbs.abi.Uverbs.DestroyCq;
+import io.adverb.uverbs.abi.Uverbs.DestroyCqResp;
+import io.adverb.uverbs.abi.Uverbs.ExCreateCq;
+import io.adverb.uverbs.abi.Uverbs.ExCreateCqResp;
+import io.adverb.uverbs.abi.Uverbs.ReqNotifyCq;
+import io.adverb.uverbs.abi.Uverbs.ResizeCq;
+import io.adverb.uverbs.abi.Uverbs.ResizeCqResp;
+import io.adverb.uverbs.program.EventLoop;
+import io.adverb.uverbs.program.EventPipe;
+import io.adverb.uverbs.program.Refusal;
+import io.adverb.uverbs.verbs.ContextFile.SharedRing;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The commands on completion queues and channels. */
+final class CompletionCommands {
+    private final EventLoop loop;
+    private final DataPath dataPath;
+
+    CompletionCommands(EventLoop loop, DataPath dataPath) {
+        this.loop = loop;
+        this.dataPath = dataPath;
+    }
+
+    void createChannel(Context context, Request request) {
+        EventPipe pipe =
+                new EventPipe(loop, 1, () -> context.completionChannels.values().removeIf(EventPipe::isClosed));
+        context.completionChannels.put(pipe.id(), pipe);
+        CreateCompChannelResp.FD.set(request.out(), request.call().give(pipe.takeReader()));
+    }
+
+    /** After the response's address, the older request is the start of the extended one. */
+    void create(Context context, Request request) {
+        MemorySegment older = request.in().asSlice(CreateCq.USER_HANDLE.offset(), ExCreateCq.COMP_CHANNEL.end());
+        create(context, request, ExCreateCq.LAYOUT.allocate().copyFrom(older));
+    }
+
+    void createExtended(Context context, Request request) {
+        Refusal.unless(ExCreateCq.COMP_MASK.getInt(request.in()) == 0, Errno.EINVAL, "the mask must be zero");
+        Refusal.unless(ExCreateCq.FLAGS.getInt(request.in()) == 0, Errno.EOPNOTSUPP, "no flag is supported");
+        create(context, request, request.in());
+        ExCreateCqResp.RESPONSE_LENGTH.set(request.out(), request.responseBytes());
+    }
+
+    private void create(Context context, Request request, MemorySegment in) {
+        MemorySegment mmapInfo = request.driverOut(Rxe.CreateCqResp.LAYOUT);
+        Refusal.unless(ExCreateCq.COMP_VECTOR.getInt(in) == 0, Errno.EINVAL, "there is one completion vector");
+        EventPipe channel = channelAt(context, request, ExCreateCq.COMP_CHANNEL.getInt(in));
+        long userHandle = ExCreateCq.USER_HANDLE.getLong(in);
+        SharedRing shared = context.file.newRing(checkedSize(ExCreateCq.CQE.getInt(in)), CompletionRing.ENTRY_BYTES);
+        CompletionRing queue =
+                new CompletionRing(shared, userHandle, channel, context.eventsOf(userHandle), dataPath::publishSoon);
+        shared.describe(mmapInfo);
+        CreateCqResp.CQ_HANDLE.set(request.out(), context.handles.add(queue, queue::close, List.of()));
+        CreateCqResp.CQE.set(request.out(), shared.ring().capacity());
+    }
+
+    void resize(Context context, Request request) {
+        MemorySegment mmapInfo = request.driverOut(Rxe.ResizeCqResp.LAYOUT);
+        SharedRing shared = context.handles
+                .get(ResizeCq.CQ_HANDLE.getInt(request.in()), CompletionRing.class)
+                .resize(context.file, checkedSize(ResizeCq.CQE.getInt(request.in())));
+        shared.describe(mmapInfo);
+        ResizeCqResp.CQE.set(request.out(), shared.ring().capacity());
+    }
+
+    void arm(Context context, Request request) {
+        context.handles
+                .get(ReqNotifyCq.CQ_HANDLE.getInt(request.in()), CompletionRing.class)
+                .arm(ReqNotifyCq.SOLICITED_ONLY.getInt(request.in()) != 0);
+    }
+
+    void destroy(Context context, Request request) {
+        CompletionRing queue = context.handles.destroy(DestroyCq.CQ_HANDLE.getInt(request.in()), CompletionRing.class);
+        DestroyCqResp.COMP_EVENTS_REPORTED.set(request.out(), queue.settleNotifications());
+        DestroyCqResp.ASYNC_EVENTS_REPORTED.set(request.out(), queue.asyncEvents.settle());
+    }
+
+    private static @Nullable EventPipe channelAt(Context context, Request request, int descriptor) {
+        if (descriptor < 0) {
+            return null;
+        }
+        FileId file = request.call().fileBehind(descriptor);
+        EventPipe channel = file == null ? null : context.completionChannels.get(file);
+        Refusal.unless(channel != null, Errno.EBADF, "the descriptor is not one of this context's completion channels");
+        return channel;
+    }
+
+    private static int checkedSize(int entries) {
+        Refusal.unless(
+                entries > 0 && entries <= DeviceCommands.MAX_COMPLETIONS,
+                Errno.EINVAL,
+                "the size is not within 1 to max_cqe");
+        return entries;
+    }
+}

@@ -1,0 +1,51 @@
+package io.adverb.uverbs.verbs;
+
+import io.adverb.linux.Errno;
+import io.adverb.linux.FileId;
+import io.adverb.spi.WindowDriver;
+import io.adverb.uverbs.program.EventPipe;
+import io.adverb.uverbs.program.Refusal;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** An open {@code uverbs0} file, and all that was made through it. */
+final class Context {
+    final ContextFile file = new ContextFile();
+    final Map<FileId, EventPipe> completionChannels = new HashMap<>();
+    final Handles handles;
+    private @Nullable EventPipe asyncEvents;
+
+    Context(Handles handles) {
+        this.handles = handles;
+    }
+
+    boolean isStarted() {
+        return asyncEvents != null;
+    }
+
+    void start(EventPipe pipe) {
+        asyncEvents = pipe;
+    }
+
+    /** Returns the way to report the asynchronous events of the object that the program knows by this value. */
+    AsyncEvents eventsOf(long userHandle) {
+        if (asyncEvents == null) {
+            throw new Refusal(Errno.EINVAL, "GET_CONTEXT must come first");
+        }
+        return new AsyncEvents(asyncEvents, userHandle);
+    }
+
+    void close() {
+        // A window may be older than the region to which it is bound. Otherwise the newer object uses the older.
+        handles.destroyAll(NativeQueuePair.class);
+        handles.destroyAll(WindowDriver.class);
+        handles.destroyAll(Object.class);
+        List.copyOf(completionChannels.values()).forEach(EventPipe::close);
+        if (asyncEvents != null) {
+            asyncEvents.close();
+        }
+        file.close();
+    }
+}

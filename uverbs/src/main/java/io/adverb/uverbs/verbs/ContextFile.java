@@ -1,0 +1,117 @@
+package io.adverb.uverbs.verbs;
+
+import io.adverb.linux.Descriptors;
+import io.adverb.linux.Errno;
+import io.adverb.linux.ErrnoException;
+import io.adverb.linux.FileId;
+import io.adverb.linux.RawFiles;
+import io.adverb.linux.Syscall;
+import io.adverb.uverbs.abi.Ring;
+import io.adverb.uverbs.abi.Rxe.MmapInfo;
+import io.adverb.uverbs.program.Refusal;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/** The file behind a context's descriptor: a sparse memfd, from which the program maps its rings with no trap. */
+final class ContextFile implements AutoCloseable {
+    /** A ring in the file. Nothing may touch it once it is closed. */
+    final class SharedRing implements AutoCloseable {
+        private final long offset;
+        private final Ring ring;
+
+        private SharedRing(long offset, Ring ring) {
+            this.offset = offset;
+            this.ring = ring;
+        }
+
+        Ring ring() {
+            return ring;
+        }
+
+        /** Tells the program what to map. */
+        void describe(MemorySegment mmapInfo) {
+            MmapInfo.OFFSET.set(mmapInfo, offset);
+            MmapInfo.SIZE.set(mmapInfo, ring.memory().byteSize());
+        }
+
+        /** Moves some entries to the start of an empty ring with slots of the same size, and closes this one. */
+        void moveTo(Ring other, int first, int count) {
+            for (int i = 0; i < count; i++) {
+                MemorySegment.copy(
+                        ring.memory(), ring.slot(first + i), other.memory(), other.slot(i), ring.slotBytes());
+            }
+            other.setProducer(count);
+            close();
+        }
+
+        @Override
+        public void close() {
+            Syscall.MUNMAP.call(ring.memory().address(), ring.memory().byteSize());
+            punch(offset, ring.memory().byteSize());
+        }
+    }
+
+    /** The largest page on either processor. */
+    private static final int PAGE_BYTES = 65536;
+
+    private static final int MFD_CLOEXEC_AND_SEALING = 1 | 2;
+    private static final int F_ADD_SEALS = 1033;
+    private static final int SEAL_SEALS_AND_SHRINKING = 1 | 2;
+    private static final int PROT_READ_WRITE = 1 | 2;
+    private static final int MAP_SHARED = 1;
+    private static final int PUNCH_HOLE_KEEP_SIZE = 1 | 2;
+
+    private final int descriptor;
+    private final FileId id;
+    private long nextRingOffset;
+
+    ContextFile() {
+        try (Arena arena = Arena.ofConfined()) {
+            long name = arena.allocateFrom("uverbs0").address();
+            descriptor = (int)
+                    ErrnoException.check("memfd_create", Syscall.MEMFD_CREATE.call(name, MFD_CLOEXEC_AND_SEALING));
+        }
+        // A program that shrank the file would make our own mappings fault.
+        Syscall.FCNTL.call(descriptor, F_ADD_SEALS, SEAL_SEALS_AND_SHRINKING);
+        id = FileId.of(descriptor);
+    }
+
+    int descriptor() {
+        return descriptor;
+    }
+
+    FileId id() {
+        return id;
+    }
+
+    /** Opens the file for the program, separately from our own use, so that its release can be noticed. */
+    int openForProgram() {
+        int reopened = RawFiles.reopen(descriptor, RawFiles.O_RDWR);
+        // From here, a write that escapes the traps fails, where it would have seemed to work.
+        Syscall.LSEEK.call(reopened, Long.MAX_VALUE);
+        return reopened;
+    }
+
+    SharedRing newRing(int entries, int entryBytes) {
+        long bytes = (Ring.sizeBytes(entries, entryBytes) + PAGE_BYTES - 1) & -PAGE_BYTES;
+        Refusal.unless(
+                Syscall.FTRUNCATE.call(descriptor, nextRingOffset + bytes) == 0,
+                Errno.ENOMEM,
+                "queues lie in a file, whose size is limited by ulimit -f");
+        long address = Syscall.MMAP.call(0, bytes, PROT_READ_WRITE, MAP_SHARED, descriptor, nextRingOffset);
+        Refusal.unless(address >= 0, Errno.ENOMEM, "a queue cannot be mapped");
+        MemorySegment memory = MemorySegment.ofAddress(address).reinterpret(bytes);
+        SharedRing ring = new SharedRing(nextRingOffset, Ring.format(memory, entries, entryBytes));
+        nextRingOffset += bytes;
+        return ring;
+    }
+
+    private void punch(long offset, long bytes) {
+        Syscall.FALLOCATE.call(descriptor, PUNCH_HOLE_KEEP_SIZE, offset, bytes);
+    }
+
+    @Override
+    public void close() {
+        Descriptors.close(descriptor);
+    }
+}
