@@ -2,6 +2,7 @@ package io.adverb.cli;
 
 import io.adverb.cli.devices.DevicesCommand;
 import io.adverb.cli.ping.PingCommand;
+import io.adverb.cli.run.RunCommand;
 import java.io.PrintWriter;
 import java.util.List;
 import picocli.CommandLine;
@@ -26,7 +27,8 @@ import picocli.CommandLine.ScopeType;
         versionProvider = Version.class)
 public final class Main {
     /** In the order of the help. Each is a picocli command with a constructor that takes nothing. */
-    private static final List<Class<?>> SUBCOMMANDS = List.of(DevicesCommand.class, PingCommand.class);
+    private static final List<Class<?>> SUBCOMMANDS =
+            List.of(DevicesCommand.class, PingCommand.class, RunCommand.class);
 
     @Option(
             names = {"-h", "--help"},
