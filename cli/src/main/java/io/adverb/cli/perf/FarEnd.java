@@ -1,0 +1,123 @@
+package io.adverb.cli.perf;
+
+import io.adverb.Connection;
+import io.adverb.ConnectionOptions;
+import io.adverb.ConnectionRequest;
+import io.adverb.Device;
+import io.adverb.Listener;
+import io.adverb.RdmaException;
+import io.adverb.cli.support.CommandException;
+import io.adverb.cli.support.Endpoint;
+import io.adverb.cli.support.Text;
+import java.time.Duration;
+import java.util.function.Consumer;
+
+/** Serves one client after another. Whatever a client asks or does ends its own run at worst. */
+final class FarEnd {
+    private static final Duration LOOK_INTERVAL = Duration.ofMillis(100);
+
+    private final Device device;
+    private final Listener listener;
+    private final Consumer<String> log;
+
+    FarEnd(Device device, Listener listener, Consumer<String> log) {
+        this.device = device;
+        this.listener = listener;
+        this.log = log;
+    }
+
+    /** Returns only by an exception, such as that of an interrupt. */
+    void serve() throws InterruptedException {
+        while (true) {
+            ConnectionRequest request = listener.poll(Duration.ofDays(1));
+            if (request != null) {
+                String client = Endpoint.format(request.remoteAddress().getAddress());
+                try {
+                    log.accept(client + ": " + serve(request));
+                } catch (RuntimeException e) {
+                    log.accept(client + ": failed: " + Text.printable(describe(e)));
+                }
+            }
+        }
+    }
+
+    private String serve(ConnectionRequest request) throws InterruptedException {
+        Hello hello;
+        try {
+            hello = Hello.fromBytes(request.privateData());
+            if (!hello.isControl()) {
+                throw new CommandException("the run has ended; start again");
+            }
+            Rig.check(device, hello.settings(), Side.FAR);
+        } catch (CommandException | UnsupportedOperationException e) {
+            request.reject(Hello.refusal(describe(e)));
+            return "refused: " + describe(e);
+        }
+        Settings settings = hello.settings();
+        Connection connection = request.accept(ConnectionOptions.defaults());
+        try (connection;
+                Control control = new Control(connection, Side.NEAR, settings.connections())) {
+            Rig rig = null;
+            try {
+                rig = new Rig(device, settings, Side.FAR);
+                run(hello, control, rig);
+            } catch (RuntimeException e) {
+                // Before the queue pairs close, so that the client has the reason when its requests are flushed.
+                control.sendFailure(describe(e));
+                throw e;
+            } finally {
+                if (rig != null) {
+                    rig.close();
+                }
+            }
+        }
+        return "served " + settings.work();
+    }
+
+    private void run(Hello hello, Control control, Rig rig) throws InterruptedException {
+        rig.createQueuePairs(options -> acceptLane(hello.forLane(), control, options));
+        Role role = roleOf(rig, rig.join(control.awaitOffer(), control.path()));
+        control.send(rig.offer());
+        try {
+            while (control.isConnected()) {
+                role.runFor(LOOK_INTERVAL.toNanos());
+                ConnectionRequest other = listener.poll(Duration.ZERO);
+                if (other != null) {
+                    other.reject(Hello.refusal(Hello.BUSY));
+                }
+            }
+        } catch (RdmaException e) {
+            // A client that leaves flushes our receives.
+            if (!control.awaitEnd()) {
+                throw e;
+            }
+        }
+    }
+
+    private Connection acceptLane(Hello expected, Control control, ConnectionOptions options)
+            throws InterruptedException {
+        long startNanos = System.nanoTime();
+        while (System.nanoTime() - startNanos < Control.PATIENCE.toNanos()) {
+            ConnectionRequest request = listener.poll(LOOK_INTERVAL);
+            if (request == null) {
+                control.check();
+            } else if (expected.isIn(request.privateData())) {
+                return request.accept(options);
+            } else {
+                request.reject(Hello.refusal(Hello.BUSY));
+            }
+        }
+        throw new CommandException("the client stopped making its connections; check on it");
+    }
+
+    private static Role roleOf(Rig rig, Lane[] lanes) {
+        if (!rig.settings.work().isPingPong()) {
+            return new Sink(rig, lanes);
+        }
+        return rig.settings.watchesMemory() ? new MemoryEcho(rig, lanes) : new Echo(rig, lanes);
+    }
+
+    private static String describe(RuntimeException failure) {
+        return failure.getMessage() == null ? failure.toString() : failure.getMessage();
+    }
+}

@@ -1,0 +1,212 @@
+package io.adverb.cli.perf;
+
+import io.adverb.Device;
+import io.adverb.Listener;
+import io.adverb.cli.support.CommandException;
+import io.adverb.cli.support.DeviceOption;
+import io.adverb.cli.support.Endpoint;
+import io.adverb.cli.support.Interruption;
+import io.adverb.cli.support.Ports;
+import io.adverb.cli.support.Sizes;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** {@code adverb perf}. */
+@Command(
+        name = "perf",
+        description = "Measure latency, message rate and bandwidth.",
+        customSynopsis = {"adverb perf TEST [HOST] [OPTION...]", "       adverb perf serve [ADDR] [--port=PORT]"},
+        sortOptions = false,
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  adverb perf send-lat                  between two processes on this machine",
+            "  adverb perf serve                     on node7; then, on another machine:",
+            "  adverb perf write-bw node7 --size 1m"
+        })
+@SuppressWarnings("NullAway.Init") // Picocli sets the fields.
+public final class PerfCommand implements Callable<Integer> {
+    private static final int DEFAULT_PORT = 7175;
+    private static final int INTERRUPTED = 130;
+    private static final double LONGEST_SECONDS = 1e7;
+    private static final String TESTS = "send-lat, write-lat, read-lat, atomic-lat, send-bw, write-bw or read-bw";
+    private static final Set<String> SERVER_OPTIONS = Set.of("--port", "--link", "--device");
+
+    @Spec
+    CommandSpec spec;
+
+    @Parameters(index = "0", paramLabel = "TEST", description = TESTS + "; or serve, to be the far end.")
+    String test;
+
+    @Parameters(
+            index = "1",
+            arity = "0..1",
+            paramLabel = "HOST",
+            converter = Endpoint.Converter.class,
+            description = "Where 'adverb perf serve' runs. Without it, the far end is a second process started here.")
+    @Nullable
+    Endpoint host;
+
+    @Option(
+            names = "--size",
+            paramLabel = "BYTES",
+            converter = Sizes.class,
+            description = "Of a message. Default: 64 for latency, 64k for bandwidth, 1k for that with ud.")
+    @Nullable
+    Long sizeBytes;
+
+    @Option(names = "--seconds", paramLabel = "S", description = "Measured time, after the warm-up. Default: 3.")
+    double seconds = 3;
+
+    @Option(
+            names = "--warmup",
+            paramLabel = "S",
+            description = "Warm-up time. Default: 2 to 10 s, until the JIT compiler has gone quiet.")
+    @Nullable
+    Double warmUpSeconds;
+
+    @Option(
+            names = "--depth",
+            paramLabel = "N",
+            description =
+                    "Messages in flight on a connection, for bandwidth. Default: 256, or fewer if that is many bytes.")
+    @Nullable
+    Integer depth;
+
+    @Option(
+            names = "--batch",
+            paramLabel = "N",
+            description = "Messages to a doorbell, for bandwidth. Default: 32, and at most half the depth.")
+    @Nullable
+    Integer batch;
+
+    @Option(names = "--connections", paramLabel = "N", description = "They share one completion queue. Default: 1.")
+    int connections = 1;
+
+    @Option(names = "--active", paramLabel = "N", description = "How many connections carry traffic. Default: all.")
+    @Nullable
+    Integer active;
+
+    @Option(
+            names = "--type",
+            paramLabel = "rc|uc|ud",
+            description = "Reliable (the default), unreliable connected, or datagrams.")
+    Transport transport = Transport.RC;
+
+    @Option(names = "--wait", description = "Let both ends sleep in their polls. By default they spin.")
+    boolean waits;
+
+    @Option(names = "--verify", description = "Check every byte of every message, which takes time.")
+    boolean verifies;
+
+    @Option(names = "--json", description = "Print one JSON object.")
+    boolean printsJson;
+
+    @Option(names = "--link", paramLabel = "auto|udp", description = "The software adapter's link. Default: auto.")
+    LinkChoice link = LinkChoice.AUTO;
+
+    @Option(
+            names = "--port",
+            paramLabel = "PORT",
+            converter = Ports.class,
+            description = "The far end's port. Default: " + DEFAULT_PORT + ".")
+    @Nullable
+    Integer port;
+
+    @Mixin
+    DeviceOption deviceOption;
+
+    @Override
+    public Integer call() throws IOException {
+        PrintWriter out = spec.commandLine().getOut();
+        // An orderly end frees the far end for its next client at once.
+        try (Interruption _ = Interruption.onSignal()) {
+            if (test.equalsIgnoreCase("serve")) {
+                serve(out);
+            } else if (printsJson) {
+                measure().printJson(out);
+            } else {
+                measure().printTable(out);
+            }
+            return 0;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return INTERRUPTED;
+        }
+    }
+
+    private void serve(PrintWriter out) throws InterruptedException {
+        for (OptionSpec option : spec.commandLine().getParseResult().matchedOptions()) {
+            if (!SERVER_OPTIONS.contains(option.longestName())) {
+                throw new CommandException(2, option.longestName() + " is each client's choice; give it there");
+            }
+        }
+        InetSocketAddress local = Objects.requireNonNullElse(host, Endpoint.ANY).resolve(port, DEFAULT_PORT);
+        try (Device device = deviceOption.open()) {
+            link.on(device);
+            Listener listener = device.listen(local);
+            out.println("Serving on " + Endpoint.format(listener.address()) + ". Stop with Ctrl-C.");
+            new FarEnd(device, listener, out::println).serve();
+        }
+    }
+
+    private Report measure() throws IOException, InterruptedException {
+        Settings settings = settings();
+        Schedule schedule = new Schedule(
+                warmUpSeconds == null ? null : duration("--warmup", warmUpSeconds, 0),
+                duration("--seconds", seconds, 0.001));
+        if (host == null && port != null) {
+            throw new CommandException(2, "--port needs a HOST; without one, the far end takes a free port");
+        }
+        InetSocketAddress far = host == null ? null : host.resolve(port, DEFAULT_PORT);
+        Progress progress = new Progress(spec.commandLine().getErr(), Progress.hasTerminal());
+        try (Device device = deviceOption.open()) {
+            LinkChoice linkUsed = link.on(device);
+            if (far != null) {
+                Result result = new NearEnd(device, far, settings).run(schedule, progress, () -> {});
+                return new Report(settings, device.name(), linkUsed, Endpoint.format(far), result);
+            }
+            try (SecondProcess second = new SecondProcess(device.name())) {
+                NearEnd near = new NearEnd(device, second.awaitAddress(), settings);
+                Result result = near.run(schedule, progress, second::checkAlive);
+                return new Report(settings, device.name(), linkUsed, null, result);
+            }
+        }
+    }
+
+    private Settings settings() {
+        Work work = Arrays.stream(Work.values())
+                .filter(known -> known.toString().equalsIgnoreCase(test.replace('_', '-')))
+                .findFirst()
+                .orElseThrow(() -> new CommandException(2, "there is no test '" + test + "'; use " + TESTS));
+        long size = sizeBytes != null ? sizeBytes : Settings.defaultSizeBytes(work, transport);
+        int busy = active != null ? active : connections;
+        int window = depth != null ? depth : Settings.defaultDepth(work, transport, size, busy);
+        if (depth == null && batch != null && !work.isLatency) {
+            window = Math.clamp(2L * batch, window, Settings.MOST_DEPTH);
+        }
+        int perDoorbell = batch != null ? batch : Settings.defaultBatch(window);
+        return new Settings(work, transport, size, window, perDoorbell, connections, busy, verifies, waits);
+    }
+
+    private static Duration duration(String option, double value, double least) {
+        if (!(value >= least && value <= LONGEST_SECONDS)) {
+            throw new CommandException(
+                    2, option + " must be from " + least + " to " + (long) LONGEST_SECONDS + ", not " + value);
+        }
+        return Duration.ofNanos(Math.round(value * 1e9));
+    }
+}
