@@ -1,0 +1,83 @@
+package io.adverb.bench;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Where the two processes run. Both contenders of a row should have the same. */
+enum Placement {
+    /** On the loopback interface, and wherever the scheduler likes. */
+    LOOPBACK(""),
+    /** On the loopback interface, and both on one core. */
+    ONE_CORE(", one core"),
+    /** In two new network namespaces, joined by a veth pair with an MTU of 1500. */
+    VETH(", veth");
+
+    /** What to put before each end's command, the far end's address, and the name of both ends' interface. */
+    record Ends(List<String> near, List<String> far, String farAddress, String netDevice) {}
+
+    private static final String NEAR_ADDRESS = "10.47.91.1";
+    private static final String FAR_ADDRESS = "10.47.91.2";
+    private static final String VETH_NAME = "bench0";
+
+    final String suffix;
+
+    Placement(String suffix) {
+        this.suffix = suffix;
+    }
+
+    Ends prepare(Run run) throws IOException, InterruptedException {
+        return switch (this) {
+            case LOOPBACK -> onLoopback(List.of());
+            case ONE_CORE -> onLoopback(List.of(Run.tool("taskset", "util-linux"), "-c", firstAllowedCore()));
+            case VETH -> acrossVeth(run);
+        };
+    }
+
+    private static Ends onLoopback(List<String> prefix) {
+        return new Ends(prefix, prefix, "127.0.0.1", "lo");
+    }
+
+    private static String firstAllowedCore() throws IOException {
+        return Files.readString(Path.of("/proc/self/status"))
+                .replaceFirst("(?s).*Cpus_allowed_list:\\s*(\\d+).*", "$1");
+    }
+
+    private static Ends acrossVeth(Run run) throws IOException, InterruptedException {
+        String ip = Run.tool("ip", "iproute2");
+        long near = newNamespace(run);
+        long far = newNamespace(run);
+        List<Object> farHalf = List.of("peer", "name", VETH_NAME, "netns", far);
+        run.start(enter(near), ip, "link", "add", VETH_NAME, "type", "veth", farHalf)
+                .finish();
+        configure(run, near, ip, NEAR_ADDRESS);
+        configure(run, far, ip, FAR_ADDRESS);
+        return new Ends(enter(near), enter(far), FAR_ADDRESS, VETH_NAME);
+    }
+
+    /** The namespace has no name, and lives only as long as a process that waits for our end of a pipe. */
+    private static long newNamespace(Run run) throws IOException, InterruptedException {
+        // UCX looks for interfaces in /sys, which shows those of whoever mounted it.
+        String script = "mount -t sysfs sysfs /sys && echo ready && exec cat";
+        Program holder = run.start(Run.tool("unshare", "util-linux"), "--net", "--mount", "sh", "-c", script);
+        if (!holder.awaitLine(".+").group().equals("ready")) {
+            throw new Unavailable("making a network namespace needs root: sudo bench/compare");
+        }
+        return holder.pid();
+    }
+
+    private static void configure(Run run, long namespace, String ip, String address)
+            throws IOException, InterruptedException {
+        run.start(enter(namespace), ip, "address", "add", address + "/30", "dev", VETH_NAME)
+                .finish();
+        run.start(enter(namespace), ip, "link", "set", VETH_NAME, "mtu", 1500, "up")
+                .finish();
+        run.start(enter(namespace), ip, "link", "set", "lo", "up").finish();
+    }
+
+    private static List<String> enter(long namespace) {
+        return List.of(
+                Run.tool("nsenter", "util-linux"), "--net", "--mount", "--wd", "--target", Long.toString(namespace));
+    }
+}

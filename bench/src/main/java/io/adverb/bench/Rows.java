@@ -1,0 +1,125 @@
+package io.adverb.bench;
+
+import static io.adverb.bench.Metric.BANDWIDTH;
+import static io.adverb.bench.Metric.MEAN_LATENCY;
+import static io.adverb.bench.Metric.MEDIAN_LATENCY;
+import static io.adverb.bench.Metric.MESSAGE_RATE;
+import static io.adverb.bench.Placement.ONE_CORE;
+import static io.adverb.bench.Placement.VETH;
+import static io.adverb.bench.Target.REPORT;
+import static io.adverb.bench.Target.atLeast;
+import static io.adverb.bench.Target.atMost;
+
+import io.adverb.bench.peers.PipeKind;
+import io.adverb.bench.probes.Allocation;
+import io.adverb.bench.probes.Footprint;
+import io.adverb.bench.probes.IdleCpu;
+import io.adverb.bench.probes.ManyThreads;
+import io.adverb.bench.probes.PoolBenchmark;
+import io.adverb.bench.probes.VirtualThreads;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Every row, by group. Rows that name equal contenders share one run in each round. */
+final class Rows {
+    static final String DEFAULT_GROUP = "core";
+
+    private static final int SMALL = 64;
+    private static final int LARGE = 64 << 10;
+
+    private static final Perf SEND_LAT = udp("send-lat", SMALL);
+    private static final Perf SEND_BW = udp("send-bw", SMALL);
+    private static final Perf WRITE_BW = udp("write-bw", LARGE);
+    private static final Ucx TCP_LAT = Ucx.tcp("tag_lat", SMALL);
+    private static final Ucx TCP_RATE = Ucx.tcp("tag_bw", SMALL);
+    private static final Ucx TCP_BW = Ucx.tcp("tag_bw", LARGE);
+
+    private final List<Row> rows = new ArrayList<>();
+    private String group = "";
+
+    private Rows() {}
+
+    static List<Row> all() {
+        Rows table = new Rows();
+        table.core();
+        table.wire();
+        table.scale();
+        table.sharedMemory();
+        return List.copyOf(table.rows);
+    }
+
+    private void core() {
+        group = DEFAULT_GROUP;
+        ratio("send-lat", MEDIAN_LATENCY, SEND_LAT, TCP_LAT, atMost(0.85));
+        ratio("send-lat-mean", MEAN_LATENCY, SEND_LAT, TCP_LAT, REPORT);
+        ratio("send-bw", MESSAGE_RATE, SEND_BW, TCP_RATE, atLeast(10));
+        ratio("send-bw-batch-1", MESSAGE_RATE, SEND_BW.with("--batch 1"), TCP_RATE, REPORT);
+        ratio("write-bw", BANDWIDTH, WRITE_BW, TCP_BW, atLeast(1.5));
+        ratio("ud-lat", MEDIAN_LATENCY, SEND_LAT.with("--type ud"), SEND_LAT, atMost(1));
+
+        Probe allocation = Probe.alone(Allocation.class);
+        value("garbage-spinning", new Metric("spinning", "B"), allocation, atMost(0));
+        value("garbage-waiting", new Metric("waiting", "B"), allocation, atMost(0));
+        value("garbage-unattended", new Metric("unattended", "B"), allocation, atMost(0));
+        value("idle-cpu", new Metric("percent", "% of a core"), Probe.alone(IdleCpu.class), atMost(1));
+        Probe footprint = Probe.alone(Footprint.class).flags(Footprint.JVM_FLAGS);
+        value("idle-memory-new", new Metric("new_kib", "KiB"), footprint, atMost(64));
+        value("idle-memory-used", new Metric("used_kib", "KiB"), footprint, atMost(64));
+        value("idle-memory-used-heap", new Metric("used_heap_kib", "KiB"), footprint, REPORT);
+        value("pool", new Metric("ns", "ns"), Probe.alone(PoolBenchmark.class), atMost(200));
+    }
+
+    private void wire() {
+        group = "wire";
+        ratio("udp-lat", MEDIAN_LATENCY, SEND_LAT, JavaPeer.latency(PipeKind.SPINNING_UDP, SMALL), atMost(1.2));
+        ratio("udp-send-bw", MESSAGE_RATE, SEND_BW, TCP_RATE, atLeast(20));
+        ratio("udp-write-bw", BANDWIDTH, WRITE_BW, TCP_BW, atLeast(2));
+        ratio("udp-read-bw", BANDWIDTH, udp("read-bw", LARGE), TCP_BW, atLeast(2));
+        ratio("veth-write-bw", BANDWIDTH, WRITE_BW.on(VETH), TCP_BW.on(VETH), atLeast(1.5));
+        JavaPeer socket = JavaPeer.latency(PipeKind.BLOCKING_TCP, SMALL);
+        ratio("waiting-lat", MEDIAN_LATENCY, SEND_LAT.with("--wait"), socket, atMost(1));
+        ratio("one-core-lat", MEDIAN_LATENCY, SEND_LAT.with("--wait").on(ONE_CORE), socket.on(ONE_CORE), REPORT);
+    }
+
+    private void scale() {
+        group = "scale";
+        Perf crowded = SEND_LAT.with("--connections 10000 --active 1");
+        value("connect-10000", new Metric("connections_per_s", "/s"), crowded, atLeast(2000));
+        ratio("lat-among-10000", MEDIAN_LATENCY, crowded, SEND_LAT, atMost(1.2));
+        Perf busy = WRITE_BW.with("--connections 10000 --active 1000");
+        ratio("bw-of-1000", BANDWIDTH, busy, WRITE_BW, atLeast(0.7));
+        value("slowest-of-1000", new Metric("slowest_share", "of the mean"), busy, atLeast(0.5));
+        Probe eight = Probe.withFarEnd(ManyThreads.class, "8");
+        ratio("eight-threads", MESSAGE_RATE, eight, Probe.withFarEnd(ManyThreads.class, "1"), atLeast(0.7));
+        Probe virtual = Probe.withFarEnd(VirtualThreads.class, "10000");
+        value("virtual-threads", new Metric("fewest", "round trips"), virtual, atLeast(2));
+        value("cold-start", new Metric("seconds", "s"), new ColdStart(), atMost(0.5));
+    }
+
+    private void sharedMemory() {
+        group = "shm";
+        value("shm-ucx-lat", MEDIAN_LATENCY, Ucx.sharedMemory("tag_lat", SMALL), REPORT);
+        value("shm-ucx-rate", MESSAGE_RATE, Ucx.sharedMemory("tag_bw", SMALL), REPORT);
+        value("shm-ucx-bw", BANDWIDTH, Ucx.sharedMemory("tag_bw", LARGE), REPORT);
+        value("shm-ucx-put-lat", MEDIAN_LATENCY, Ucx.sharedMemory("ucp_put_lat", SMALL), REPORT);
+        value("shm-ucx-put-bw", BANDWIDTH, Ucx.sharedMemory("ucp_put_bw", LARGE), REPORT);
+        value("shm-aeron-lat", MEDIAN_LATENCY, JavaPeer.latency(PipeKind.AERON_IPC, SMALL), REPORT);
+        value("shm-aeron-rate", MESSAGE_RATE, JavaPeer.stream(PipeKind.AERON_IPC, SMALL), REPORT);
+        value("shm-aeron-bw", BANDWIDTH, JavaPeer.stream(PipeKind.AERON_IPC, LARGE), REPORT);
+        value("shm-ring-lat", MEDIAN_LATENCY, JavaPeer.latency(PipeKind.BARE_RING, SMALL), REPORT);
+        value("shm-ring-rate", MESSAGE_RATE, JavaPeer.stream(PipeKind.BARE_RING, SMALL), REPORT);
+        value("shm-ring-bw", BANDWIDTH, JavaPeer.stream(PipeKind.BARE_RING, LARGE), REPORT);
+    }
+
+    private static Perf udp(String test, int sizeBytes) {
+        return Perf.of("soft", "udp", test, sizeBytes);
+    }
+
+    private void ratio(String name, Metric metric, Contender ours, Contender peer, Target target) {
+        rows.add(new Row(group, name, metric, ours, peer, target));
+    }
+
+    private void value(String name, Metric metric, Contender subject, Target target) {
+        rows.add(new Row(group, name, metric, subject, null, target));
+    }
+}

@@ -1,0 +1,19 @@
+package io.adverb.bench.peers;
+
+import io.adverb.cli.support.Endpoint;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.NetworkChannel;
+
+/** Socket addresses, as a server announces them. */
+final class Addresses {
+    private Addresses() {}
+
+    static String of(NetworkChannel channel) throws IOException {
+        return Endpoint.format((InetSocketAddress) channel.getLocalAddress());
+    }
+
+    static InetSocketAddress parse(String address) {
+        return new Endpoint.Converter().convert(address).resolve(null, 0);
+    }
+}

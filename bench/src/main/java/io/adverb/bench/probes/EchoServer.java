@@ -1,0 +1,60 @@
+package io.adverb.bench.probes;
+
+import io.adverb.Access;
+import io.adverb.Completion;
+import io.adverb.CompletionHandler;
+import io.adverb.CompletionQueue;
+import io.adverb.ConnectionOptions;
+import io.adverb.Device;
+import io.adverb.Listener;
+import io.adverb.Operation;
+import io.adverb.QueuePairOptions;
+import io.adverb.Region;
+import io.adverb.bench.support.Servers;
+
+/** The probes' far end. It answers each message on any connection, and names writable memory in its private data. */
+public final class EchoServer {
+    static final int MESSAGE_BYTES = 64;
+
+    private static final int MOST_CONNECTIONS = 12_000;
+    private static final int SEND_DEPTH = 4;
+
+    private EchoServer() {}
+
+    public static void main(String[] args) throws InterruptedException {
+        Device device = Loopback.openDevice();
+        Region memory = device.defaultDomain().allocate(2 * MESSAGE_BYTES, Access.REMOTE_WRITE);
+        CompletionQueue completions = device.createCompletionQueue(MOST_CONNECTIONS * (SEND_DEPTH + 1));
+        Thread.ofPlatform().daemon().start(() -> echo(completions, memory));
+        ConnectionOptions options = ConnectionOptions.defaults()
+                .queues(QueuePairOptions.defaults()
+                        .completions(completions)
+                        .sendDepth(SEND_DEPTH)
+                        .receiveDepth(1))
+                .privateData(memory.remote().toBytes())
+                .beforeHandshake(connection -> connection.receive(0, memory, 0, MESSAGE_BYTES));
+        Listener listener = device.listen(Loopback.address(0));
+        Servers.announce(listener.address().getPort());
+        for (int accepted = 0; accepted < MOST_CONNECTIONS; accepted++) {
+            listener.accept(options);
+        }
+    }
+
+    private static void echo(CompletionQueue completions, Region memory) {
+        CompletionHandler handler = completion -> answer(completion, memory);
+        try {
+            while (true) {
+                completions.poll(handler, 256, Loopback.PATIENCE);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private static void answer(Completion completion, Region memory) {
+        if (completion.isSuccess() && completion.operation() == Operation.RECEIVE) {
+            completion.queuePair().receive(0, memory, 0, MESSAGE_BYTES);
+            completion.queuePair().send(0, memory, MESSAGE_BYTES, MESSAGE_BYTES);
+        }
+    }
+}

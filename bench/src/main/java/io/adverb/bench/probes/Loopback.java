@@ -1,0 +1,59 @@
+package io.adverb.bench.probes;
+
+import io.adverb.Connection;
+import io.adverb.Device;
+import io.adverb.Listener;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+
+/** Two software adapters in this process, for measurements that must see both ends. */
+final class Loopback implements AutoCloseable {
+    record Pair(Connection near, Connection far) {}
+
+    static final Duration PATIENCE = Duration.ofSeconds(60);
+
+    final Device near = openDevice();
+    final Device far = openDevice();
+    private final Listener listener = far.listen(address(0));
+
+    static Device openDevice() {
+        return Device.open("soft");
+    }
+
+    static InetSocketAddress address(int port) {
+        return new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
+    }
+
+    /** Makes connections with the default options. */
+    List<Pair> connect(int count) throws InterruptedException, ExecutionException {
+        FutureTask<List<Connection>> accepting = new FutureTask<>(() -> {
+            List<Connection> accepted = new ArrayList<>();
+            while (accepted.size() < count) {
+                accepted.add(listener.accept());
+            }
+            return accepted;
+        });
+        Thread acceptor = Thread.ofPlatform().daemon().start(accepting);
+        List<Connection> made = new ArrayList<>();
+        while (made.size() < count) {
+            made.add(near.connect(listener.address()));
+        }
+        List<Pair> pairs = new ArrayList<>();
+        for (Connection accepted : accepting.get()) {
+            pairs.add(new Pair(made.get(pairs.size()), accepted));
+        }
+        acceptor.join();
+        return pairs;
+    }
+
+    @Override
+    public void close() {
+        near.close();
+        far.close();
+    }
+}
