@@ -11,7 +11,12 @@ import java.lang.invoke.MethodHandle;
 
 /** The C library's {@code syscall}. One shape serves every call, because linking a shape slows a JVM's start. */
 final class Downcall {
-    private static final MethodHandle SYSCALL = link();
+    /**
+     * Not final, so that the compiler cannot inline it. The JDK slices the errno segment in every call, and that is
+     * garbage unless the whole handle is compiled as one piece, for which a large caller leaves no room.
+     */
+    @SuppressWarnings({"FieldCanBeFinal", "NonFinalStaticField"})
+    private static MethodHandle syscall = link();
 
     /** On Linux, errno is all the state that a call can capture. */
     private static final ThreadLocal<MemorySegment> ERRNO = new ThreadLocal<>() {
@@ -27,7 +32,7 @@ final class Downcall {
         MemorySegment errno = ERRNO.get();
         long result;
         try {
-            result = (long) SYSCALL.invokeExact(errno, number, a, b, c, d, e, f);
+            result = (long) syscall.invokeExact(errno, number, a, b, c, d, e, f);
         } catch (RuntimeException | Error unchecked) {
             throw unchecked;
         } catch (Throwable checked) {
