@@ -53,6 +53,8 @@ enum Placement {
                 .finish();
         configure(run, near, ip, NEAR_ADDRESS);
         configure(run, far, ip, FAR_ADDRESS);
+        awaitCarrier(run, near, ip);
+        awaitCarrier(run, far, ip);
         return new Ends(enter(near), enter(far), FAR_ADDRESS, VETH_NAME);
     }
 
@@ -74,6 +76,19 @@ enum Placement {
         run.start(enter(namespace), ip, "link", "set", VETH_NAME, "mtu", 1500, "up")
                 .finish();
         run.start(enter(namespace), ip, "link", "set", "lo", "up").finish();
+    }
+
+    /** The kernel takes up to a second to call the link up, and until then UCX will not use it. */
+    private static void awaitCarrier(Run run, long namespace, String ip) throws IOException, InterruptedException {
+        for (int tries = 0; tries < 100; tries++) {
+            if (run.start(enter(namespace), ip, "link", "show", VETH_NAME)
+                    .finish()
+                    .contains("state UP")) {
+                return;
+            }
+            Thread.sleep(100);
+        }
+        throw new IOException("the veth pair did not come up");
     }
 
     private static List<String> enter(long namespace) {
