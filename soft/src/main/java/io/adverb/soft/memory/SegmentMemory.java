@@ -7,6 +7,7 @@ import java.lang.invoke.VarHandle;
 /** Memory in this process. A closed arena throws {@link IllegalStateException}, a truncated file {@link InternalError}. */
 public final class SegmentMemory implements Memory {
     private static final VarHandle WORD = ValueLayout.JAVA_LONG.varHandle();
+    private static final Object MAPPED_WORDS = new Object();
 
     private final MemorySegment segment;
     private final boolean mapped;
@@ -54,9 +55,9 @@ public final class SegmentMemory implements Memory {
     @Override
     public long compareAndSwap(long offset, long expected, long replacement) throws MemoryFault {
         try {
-            long original = (long) WORD.compareAndExchange(segment, offset, expected, replacement);
-            raiseLateFault(mapped);
-            return original;
+            return mapped
+                    ? changeMappedWord(offset, false, expected, replacement)
+                    : (long) WORD.compareAndExchange(segment, offset, expected, replacement);
         } catch (IllegalStateException | IllegalArgumentException | InternalError e) {
             throw gone(e);
         }
@@ -65,11 +66,25 @@ public final class SegmentMemory implements Memory {
     @Override
     public long fetchAndAdd(long offset, long addend) throws MemoryFault {
         try {
-            long original = (long) WORD.getAndAdd(segment, offset, addend);
-            raiseLateFault(mapped);
-            return original;
+            return mapped ? changeMappedWord(offset, true, 0, addend) : (long) WORD.getAndAdd(segment, offset, addend);
         } catch (IllegalStateException | IllegalArgumentException | InternalError e) {
             throw gone(e);
+        }
+    }
+
+    /**
+     * The JVM dies if an atomic instruction faults, as on a truncated file or a full disk, but survives a load or a store.
+     * So a file's word is atomic among this process's devices only, which is no less than most NICs promise.
+     */
+    private long changeMappedWord(long offset, boolean adds, long expected, long operand) {
+        synchronized (MAPPED_WORDS) {
+            long original = (long) WORD.getAcquire(segment, offset);
+            raiseLateFault(true);
+            if (adds || original == expected) {
+                WORD.setRelease(segment, offset, adds ? original + operand : operand);
+                raiseLateFault(true);
+            }
+            return original;
         }
     }
 
