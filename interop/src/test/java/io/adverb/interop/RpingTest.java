@@ -51,6 +51,15 @@ class RpingTest {
         loss.assertDroppedEachWay(8);
     }
 
+    /** Linux does not probe its peers, so it would keep the connection for ever. */
+    @Test
+    void rpingHearsOfTheEndThoughDisconnectRequestsAreLost(Lab lab) {
+        String isDisconnectRequest = "@th,64,8 0x64 @th,352,16 0x15";
+        Loss loss = lab.lose(isDisconnectRequest + " numgen inc mod 1000 < 2");
+        adverbPingsRping(lab, Family.IPV4, 64, 2);
+        assertThat(loss.dropped()).containsExactly(2L, 0L);
+    }
+
     @Test
     void aServerOnEveryAddressTakesClientsOfBothFamiliesAtOnce(Lab lab) {
         Child server = lab.adverb("ping", "--serve");

@@ -2,9 +2,9 @@ package io.adverb.interop.lab;
 
 import io.adverb.cli.Child;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** One test's use of the lab. Whatever the test starts through it is ended when the test ends. */
 public final class Lab implements AutoCloseable {
@@ -37,10 +37,13 @@ public final class Lab implements AutoCloseable {
 
     /** Starts the checkout's {@code ./adverb} on this machine, inside the lab's network namespace. */
     public Child adverb(String... args) {
-        List<String> command =
-                new ArrayList<>(List.of(Guest.CHECKOUT.resolve("adverb").toString()));
-        command.addAll(List.of(args));
-        return start("host", command);
+        return host(adverbCommand(args));
+    }
+
+    /** Returns the command that runs the checkout's {@code ./adverb}, on either side. */
+    public static String[] adverbCommand(String... args) {
+        return Stream.concat(Stream.of(Guest.CHECKOUT.resolve("adverb").toString()), Stream.of(args))
+                .toArray(String[]::new);
     }
 
     /** Starts a class from the tests' class path on this machine, inside the lab's network namespace. */
@@ -55,9 +58,17 @@ public final class Lab implements AutoCloseable {
         return capture;
     }
 
-    /** Drops one RoCE packet in every {@code period}, in each direction, from now on. */
+    /**
+     * Drops the last RoCE packet of every {@code period}, in each direction, from now on. Counting, unlike chance, is sure to
+     * hit a test that sends enough.
+     */
     public Loss loseOneIn(int period) {
-        Loss loss = new Loss(this, period);
+        return lose("numgen inc mod " + period + " " + (period - 1));
+    }
+
+    /** Drops the RoCE packets that meet a condition in nftables' syntax, in each direction, from now on. */
+    public Loss lose(String condition) {
+        Loss loss = new Loss(this, condition);
         undo.push(loss::end);
         return loss;
     }

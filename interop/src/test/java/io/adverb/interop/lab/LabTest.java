@@ -27,6 +27,6 @@ class LabTest {
 
         assertThat(capture.fields(Capture.FROM_HOST, "frame.number")).hasSize(4);
         assertThatThrownBy(capture::assertWellFormed).hasMessageContaining("Malformed");
-        assertThatThrownBy(() -> loss.assertDroppedEachWay(1)).hasMessageContaining("counter packets 0");
+        assertThatThrownBy(() -> loss.assertDroppedEachWay(1)).hasMessageContaining("[2L, 0L]");
     }
 }

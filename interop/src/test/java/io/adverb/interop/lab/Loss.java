@@ -3,19 +3,17 @@ package io.adverb.interop.lab;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.cli.Child;
+import java.util.List;
 import java.util.regex.Pattern;
 
-/**
- * Packet loss by nftables on the guest's link. It counts packets and draws no lots, so that a test which sends enough is
- * sure to lose some, and never the handshake, which Linux takes five seconds to repeat.
- */
+/** Packet loss by nftables on the guest's link. A capture still shows the guest's packets that it drops. */
 public final class Loss {
     private final Lab lab;
 
-    Loss(Lab lab, int period) {
+    Loss(Lab lab, String condition) {
         this.lab = lab;
         Child nft = lab.host("nft", "-f", "-");
-        String rule = "udp dport 4791 numgen inc mod %d %d counter drop".formatted(period, period - 1);
+        String rule = "udp dport 4791 " + condition + " counter drop";
         nft.type("""
                 table netdev loss {
                     chain to_guest   { type filter hook egress  device tap2 priority 0; %1$s; }
@@ -25,14 +23,20 @@ public final class Loss {
         nft.finish().assertSuccess();
     }
 
-    /** Asserts that at least this many packets were dropped in each direction. */
-    public void assertDroppedEachWay(long packets) {
+    /** Returns how many packets were dropped on the way to the guest, and how many on the way from it. */
+    public List<Long> dropped() {
         String table =
                 lab.host("nft", "list", "table", "netdev", "loss").finish().assertSuccess();
-        assertThat(Pattern.compile("counter packets (\\d+)").matcher(table).results())
-                .as(table)
-                .hasSize(2)
-                .allMatch(counter -> Long.parseLong(counter.group(1)) >= packets);
+        return Pattern.compile("counter packets (\\d+)")
+                .matcher(table)
+                .results()
+                .map(counter -> Long.valueOf(counter.group(1)))
+                .toList();
+    }
+
+    /** Asserts that at least this many packets were dropped in each direction. */
+    public void assertDroppedEachWay(long packets) {
+        assertThat(dropped()).as("packets dropped").hasSize(2).allMatch(count -> count >= packets);
     }
 
     void end() {

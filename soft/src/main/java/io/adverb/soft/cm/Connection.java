@@ -405,6 +405,10 @@ final class Connection implements Conversation, Outbox.Sender {
         }
     }
 
+    boolean isDisconnecting() {
+        return state == State.DISCONNECTING;
+    }
+
     private boolean isHandshaking() {
         return state != State.ESTABLISHED && state != State.DISCONNECTING && state != State.ENDED;
     }

@@ -21,4 +21,7 @@ public interface ConnectionManager {
     void onUnreachable(InetAddress destination, boolean portClosed);
 
     void onAddressesChanged();
+
+    /** Tells whether a peer has yet to confirm a disconnection. */
+    boolean isDisconnecting();
 }

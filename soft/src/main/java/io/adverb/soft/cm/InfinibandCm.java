@@ -94,6 +94,13 @@ public final class InfinibandCm implements ConnectionManager {
         List.copyOf(board.ids).forEach(id -> id.onAddressesChanged(present));
     }
 
+    @Override
+    public boolean isDisconnecting() {
+        return board.byLocalId.values().stream()
+                .anyMatch(
+                        conversation -> conversation instanceof Connection connection && connection.isDisconnecting());
+    }
+
     private @Nullable Connection connectionOf(Mad message, InetAddress source) {
         if (find(message.get(RECEIVER_ID), source) instanceof Connection named && named.isAddressedBy(message)) {
             return named;

@@ -15,6 +15,7 @@ import io.adverb.soft.transport.Management;
 import io.adverb.soft.transport.Transport;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 
 /**
@@ -22,6 +23,11 @@ import java.util.function.Supplier;
  * between {@link #enter} and {@link #exit}, on whichever thread comes by.
  */
 public final class Engine implements Adapter {
+    /** The longest that closing waits for peers: time for five copies of a disconnection request. */
+    private static final long LINGER_NANOS = 500_000_000;
+
+    private static final long LINGER_PAUSE_NANOS = 100_000;
+
     private final EngineLock lock = new EngineLock();
     private final Link link;
     private final Timers timers = new Timers();
@@ -145,6 +151,9 @@ public final class Engine implements Adapter {
     }
 
     public void close() {
+        if (runner instanceof ThreadRunner) {
+            finishDisconnections();
+        }
         if (!enterIfOpen()) {
             return;
         }
@@ -239,6 +248,22 @@ public final class Engine implements Adapter {
             } finally {
                 exit();
             }
+        }
+    }
+
+    /** Linux does not probe its peers, so one that never hears of a disconnection keeps its end open for ever. */
+    private void finishDisconnections() {
+        long deadlineNanos = link.nanoTime() + LINGER_NANOS;
+        while (link.nanoTime() < deadlineNanos && enterIfOpen()) {
+            try {
+                if (!connectionManager.isDisconnecting()) {
+                    return;
+                }
+                turnOrLog();
+            } finally {
+                exit();
+            }
+            LockSupport.parkNanos(LINGER_PAUSE_NANOS);
         }
     }
 
