@@ -8,6 +8,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.adverb.cli.Child;
 import io.adverb.cli.Main;
 import io.adverb.cli.Outcome;
+import java.io.IOException;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -89,6 +92,14 @@ class PingCommandTest {
             ping("--serve 127.0.0.1:" + portOf(server)).assertFailure(1, "" + portOf(server), "in use");
         }
         ping("--serve 192.0.2.1").assertFailure(1, "192.0.2.1");
+    }
+
+    /** An address of its own, so that no other test's device is in the way. */
+    @Test
+    void theUdpPortInAnotherProgramsHandsIsNamed() throws IOException {
+        try (DatagramSocket _ = new DatagramSocket(4791, InetAddress.ofLiteral("127.47.91.1"))) {
+            ping("--serve 127.47.91.1").assertFailure(1, "4791", "127.47.91.1");
+        }
     }
 
     @Test
