@@ -63,6 +63,12 @@ public final class Device implements AutoCloseable {
         return new Device(Providers.open(name));
     }
 
+    /** Opens the device that the options ask for, and otherwise chooses as {@link #open()} does. */
+    public static Device open(DeviceOptions options) {
+        String name = Providers.nameIn(options);
+        return name == null ? open() : new Device(Providers.open(name, options));
+    }
+
     /** Returns the name that opens this kind of device. */
     public String name() {
         return driver.name();

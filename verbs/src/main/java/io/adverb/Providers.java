@@ -6,10 +6,12 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.ServiceLoader;
+import org.jspecify.annotations.Nullable;
 
 /** Finds providers, and the device that a name stands for. */
 final class Providers {
     private static final String VARIABLE = "ADVERB_DEVICE";
+    private static final String SOFTWARE_ADAPTER = "soft";
 
     private static final List<Provider> ALL =
             ServiceLoader.load(Provider.class, Provider.class.getClassLoader()).stream()
@@ -36,13 +38,40 @@ final class Providers {
         return open(names.getFirst());
     }
 
+    static DeviceDriver open(String typedName, DeviceOptions options) {
+        String name = normalise(typedName);
+        Provider provider = providerOf(name);
+        return options.needsSoftwareAdapter() || name.equals(SOFTWARE_ADAPTER)
+                ? provider.open(name, options)
+                : provider.open(name);
+    }
+
+    /** Returns the name that options or the environment ask for, or null if any device will do. */
+    static @Nullable String nameIn(DeviceOptions options) {
+        String name = options.name() != null ? options.name() : System.getenv(VARIABLE);
+        if (options.name() != null || (name != null && !name.isBlank())) {
+            return name;
+        }
+        return options.needsSoftwareAdapter() ? SOFTWARE_ADAPTER : null;
+    }
+
     static DeviceDriver open(String typedName) {
+        String name = normalise(typedName);
+        return providerOf(name).open(name);
+    }
+
+    /** Takes away spaces, and the case of the provider's part. */
+    private static String normalise(String typedName) {
         String name = typedName.strip();
         int colon = name.indexOf(':');
         String family = (colon < 0 ? name : name.substring(0, colon)).toLowerCase(Locale.ROOT);
+        return colon < 0 ? family : family.concat(name.substring(colon));
+    }
+
+    private static Provider providerOf(String name) {
         for (Provider provider : ALL) {
-            if (provider.name().equals(family)) {
-                return provider.open(colon < 0 ? family : family + name.substring(colon));
+            if (name.equals(provider.name()) || name.startsWith(provider.name().concat(":"))) {
+                return provider;
             }
         }
         throw new RdmaException(

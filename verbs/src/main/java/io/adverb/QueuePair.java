@@ -325,6 +325,12 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
         return options.type;
     }
 
+    /** Returns what carries its packets. That is chosen when it gets its peer, and shared memory may later fall back to UDP. */
+    public final LinkType link() {
+        lifetime.checkOpen();
+        return driver.link();
+    }
+
     /** Returns the domain, in which to make regions for this queue pair. */
     public final ProtectionDomain domain() {
         return domain;

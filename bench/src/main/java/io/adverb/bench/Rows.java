@@ -98,17 +98,23 @@ final class Rows {
 
     private void sharedMemory() {
         group = "shm";
-        value("shm-ucx-lat", MEDIAN_LATENCY, Ucx.sharedMemory("tag_lat", SMALL), REPORT);
-        value("shm-ucx-rate", MESSAGE_RATE, Ucx.sharedMemory("tag_bw", SMALL), REPORT);
-        value("shm-ucx-bw", BANDWIDTH, Ucx.sharedMemory("tag_bw", LARGE), REPORT);
-        value("shm-ucx-put-lat", MEDIAN_LATENCY, Ucx.sharedMemory("ucp_put_lat", SMALL), REPORT);
-        value("shm-ucx-put-bw", BANDWIDTH, Ucx.sharedMemory("ucp_put_bw", LARGE), REPORT);
-        value("shm-aeron-lat", MEDIAN_LATENCY, JavaPeer.latency(PipeKind.AERON_IPC, SMALL), REPORT);
-        value("shm-aeron-rate", MESSAGE_RATE, JavaPeer.stream(PipeKind.AERON_IPC, SMALL), REPORT);
-        value("shm-aeron-bw", BANDWIDTH, JavaPeer.stream(PipeKind.AERON_IPC, LARGE), REPORT);
-        value("shm-ring-lat", MEDIAN_LATENCY, JavaPeer.latency(PipeKind.BARE_RING, SMALL), REPORT);
-        value("shm-ring-rate", MESSAGE_RATE, JavaPeer.stream(PipeKind.BARE_RING, SMALL), REPORT);
-        value("shm-ring-bw", BANDWIDTH, JavaPeer.stream(PipeKind.BARE_RING, LARGE), REPORT);
+        Perf latency = Perf.of("soft", "shm", "send-lat", SMALL);
+        Perf rate = Perf.of("soft", "shm", "send-bw", SMALL);
+        Perf writes = Perf.of("soft", "shm", "write-bw", LARGE);
+        Ucx bandwidth = Ucx.sharedMemory("tag_bw", LARGE);
+        ratio("shm-lat", MEDIAN_LATENCY, latency, Ucx.sharedMemory("tag_lat", SMALL), atMost(1));
+        ratio("shm-rate", MESSAGE_RATE, rate, Ucx.sharedMemory("tag_bw", SMALL), atLeast(1.2));
+        ratio("shm-write-bw", BANDWIDTH, writes, bandwidth, atLeast(2));
+        ratio("shm-send-bw", BANDWIDTH, Perf.of("soft", "shm", "send-bw", LARGE), bandwidth, atLeast(2));
+        Perf writeLatency = Perf.of("soft", "shm", "write-lat", SMALL);
+        ratio("shm-put-lat", MEDIAN_LATENCY, writeLatency, Ucx.sharedMemory("ucp_put_lat", SMALL), REPORT);
+        ratio("shm-put-bw", BANDWIDTH, writes, Ucx.sharedMemory("ucp_put_bw", LARGE), REPORT);
+        for (PipeKind kind : List.of(PipeKind.AERON_IPC, PipeKind.BARE_RING)) {
+            String name = kind == PipeKind.AERON_IPC ? "shm-aeron" : "shm-ring";
+            ratio(name + "-lat", MEDIAN_LATENCY, latency, JavaPeer.latency(kind, SMALL), REPORT);
+            ratio(name + "-rate", MESSAGE_RATE, rate, JavaPeer.stream(kind, SMALL), REPORT);
+            ratio(name + "-bw", BANDWIDTH, writes, JavaPeer.stream(kind, LARGE), REPORT);
+        }
     }
 
     private static Perf udp(String test, int sizeBytes) {

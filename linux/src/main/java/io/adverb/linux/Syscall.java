@@ -71,6 +71,7 @@ public enum Syscall {
     SOCKET(41, 198),
     SOCKETPAIR(53, 199),
     STATX(332, 291),
+    SYSINFO(99, 179),
     WAIT4(61, 260),
     WRITE(1, 64);
 

@@ -3,6 +3,7 @@ package io.adverb.soft;
 import io.adverb.AddressVector;
 import io.adverb.Limit;
 import io.adverb.Window;
+import io.adverb.soft.link.shm.SharedHeap;
 import io.adverb.soft.memory.Domain;
 import io.adverb.soft.memory.Keys;
 import io.adverb.soft.memory.Memory;
@@ -17,6 +18,7 @@ import io.adverb.spi.PoolDriver;
 import io.adverb.spi.QueuePairSpec;
 import io.adverb.spi.RegionDriver;
 import io.adverb.spi.WindowDriver;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.function.Supplier;
@@ -33,6 +35,12 @@ public final class SoftDomain implements DomainDriver {
         keys = census.engine.transport().keys;
         ticket = census.ticket(Limit.DOMAINS);
         domain = ticket.admit(List.of(), Domain::new);
+    }
+
+    @Override
+    public MemorySegment allocate(long bytes, Arena arena) {
+        MemorySegment lendable = SharedHeap.allocate(bytes, arena);
+        return lendable != null ? lendable : DomainDriver.super.allocate(bytes, arena);
     }
 
     @Override

@@ -1,7 +1,7 @@
 package io.adverb.soft;
 
+import io.adverb.DeviceOptions;
 import io.adverb.RdmaException;
-import io.adverb.soft.link.udp.UdpLink;
 import io.adverb.spi.DeviceDriver;
 import io.adverb.spi.Provider;
 import java.util.List;
@@ -27,11 +27,16 @@ public final class SoftProvider implements Provider {
 
     @Override
     public DeviceDriver open(String deviceName) {
+        return open(deviceName, DeviceOptions.defaults());
+    }
+
+    @Override
+    public DeviceDriver open(String deviceName, DeviceOptions options) {
         if (!deviceName.equals(SoftDevice.NAME)) {
             throw new RdmaException(
                     RdmaException.Reason.NO_DEVICE,
                     "there is no device named '" + deviceName + "': the software adapter is 'soft'");
         }
-        return SoftDevice.on(UdpLink.open());
+        return SoftDevice.on(Links.open(options));
     }
 }

@@ -1,6 +1,7 @@
 package io.adverb.soft;
 
 import io.adverb.Limit;
+import io.adverb.LinkType;
 import io.adverb.QueuePairAttributes;
 import io.adverb.soft.engine.Engine;
 import io.adverb.soft.transport.Endpoint;
@@ -50,6 +51,11 @@ public final class SoftQueuePair implements QueuePairDriver {
     @Override
     public int number() {
         return endpoint.number();
+    }
+
+    @Override
+    public LinkType link() {
+        return ticket.call(endpoint::link);
     }
 
     @Override

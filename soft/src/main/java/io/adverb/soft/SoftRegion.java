@@ -40,6 +40,11 @@ final class SoftRegion implements RegionDriver {
 
     @Override
     public void close() {
-        ticket.close(() -> domain.keys.deregister(grant));
+        ticket.close(() -> {
+            domain.keys.deregister(grant);
+            if (grant.wasLent()) {
+                domain.census.engine.link().recall(grant.key());
+            }
+        });
     }
 }

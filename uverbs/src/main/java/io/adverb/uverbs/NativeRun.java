@@ -1,9 +1,10 @@
 package io.adverb.uverbs;
 
+import io.adverb.DeviceOptions;
 import io.adverb.RdmaException;
 import io.adverb.linux.ErrnoException;
 import io.adverb.linux.Signals;
-import io.adverb.soft.link.udp.UdpLink;
+import io.adverb.soft.Links;
 import io.adverb.uverbs.device.Sysfs;
 import io.adverb.uverbs.intercept.Devices;
 import io.adverb.uverbs.intercept.Inheritance;
@@ -24,9 +25,14 @@ import org.jspecify.annotations.Nullable;
  * @param address the address at GID index 0, or null for the host's first
  * @param waitForDescendants whether to wait for what the command leaves running, rather than end it
  * @param trace whether to print each of the program's commands
+ * @param adapter the software adapter's options
  */
 public record NativeRun(
-        List<String> command, @Nullable InetAddress address, boolean waitForDescendants, boolean trace) {
+        List<String> command,
+        @Nullable InetAddress address,
+        boolean waitForDescendants,
+        boolean trace,
+        DeviceOptions adapter) {
     /**
      * Runs the command and returns its exit status, or one of 125 to 127, with a message, if it cannot be started. This
      * takes over the process's signals and children. If a signal kills the command, it then kills this process too.
@@ -52,7 +58,7 @@ public record NativeRun(
         Obstacles.check();
         Inheritance inheritance = new Inheritance();
         try (EventLoop loop = new EventLoop();
-                Agents agents = new Agents(UdpLink.open(), address, loop, log);
+                Agents agents = new Agents(Links.open(adapter), address, loop, log);
                 Sysfs sysfs = new Sysfs(temporaryFolder(), agents.device.guid(), agents.gids)) {
             Devices devices = new Devices(agents.verbs, agents.connections, sysfs.root());
             return new Supervisor(loop, log, waitForDescendants).run(command, inheritance, devices);

@@ -1,5 +1,6 @@
 package io.adverb.spi;
 
+import io.adverb.DeviceOptions;
 import java.util.List;
 
 /** A family of devices, found as a service. */
@@ -15,4 +16,10 @@ public interface Provider {
 
     /** Opens a device, or throws with the reason that it cannot be had. */
     DeviceDriver open(String deviceName);
+
+    /** Opens a device with options that only the software adapter has. */
+    default DeviceDriver open(String deviceName, DeviceOptions options) {
+        throw new IllegalArgumentException("these options are for the software adapter, not for " + deviceName
+                + ": leave them out, or use the device soft");
+    }
 }

@@ -1,5 +1,6 @@
 package io.adverb.spi;
 
+import io.adverb.LinkType;
 import io.adverb.QueuePairAttributes;
 import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
@@ -7,6 +8,10 @@ import org.jspecify.annotations.Nullable;
 /** A queue pair. A request holds its place in a queue until its completion, or a later one, has been polled. */
 public interface QueuePairDriver extends AutoCloseable {
     int number();
+
+    default LinkType link() {
+        return LinkType.KERNEL_DEVICE;
+    }
 
     /** Checks the change with {@link Transitions} and makes it, wholly or not at all. */
     void modify(QueuePairAttributes attributes);

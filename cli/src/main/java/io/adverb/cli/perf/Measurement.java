@@ -1,5 +1,6 @@
 package io.adverb.cli.perf;
 
+import io.adverb.LinkType;
 import io.adverb.cli.support.CommandException;
 import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
@@ -7,6 +8,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,7 +41,7 @@ final class Measurement {
         this.peerCheck = peerCheck;
     }
 
-    Result take(Schedule schedule, long connectNanos) throws InterruptedException {
+    Result take(Schedule schedule, long connectNanos, Supplier<LinkType> link) throws InterruptedException {
         long warmUpNanos = warmUp(schedule.warmUp());
         Lane[] lanes = initiator.lanes;
         long[] arrivedBefore =
@@ -60,7 +62,8 @@ final class Measurement {
                 .mapToLong(lane -> lane.arrived - arrivedBefore[lane.index])
                 .min()
                 .orElseThrow();
-        return new Result(connectNanos, warmUpNanos, measuredNanos, arrived, lost, fewest, initiator.roundTripNanos);
+        return new Result(
+                link.get(), connectNanos, warmUpNanos, measuredNanos, arrived, lost, fewest, initiator.roundTripNanos);
     }
 
     /** Drains after each slice, so that the compiler has seen every branch that the measured time will take. */

@@ -51,7 +51,8 @@ final class NearEnd {
                 control.send(rig.offer());
                 Lane[] lanes = rig.join(control.awaitOffer(), control.path());
                 long connectNanos = System.nanoTime() - startNanos;
-                return new Measurement(Initiator.of(rig, lanes), progress, check).take(schedule, connectNanos);
+                return new Measurement(Initiator.of(rig, lanes), progress, check)
+                        .take(schedule, connectNanos, rig::link);
             } catch (RdmaException e) {
                 // Our requests fail when the far end does, and it may have said why.
                 control.awaitEnd();

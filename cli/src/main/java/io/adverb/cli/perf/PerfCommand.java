@@ -115,9 +115,6 @@ public final class PerfCommand implements Callable<Integer> {
     @Option(names = "--json", description = "Print one JSON object.")
     boolean printsJson;
 
-    @Option(names = "--link", paramLabel = "auto|udp", description = "The software adapter's link. Default: auto.")
-    LinkChoice link = LinkChoice.AUTO;
-
     @Option(
             names = "--port",
             paramLabel = "PORT",
@@ -156,7 +153,6 @@ public final class PerfCommand implements Callable<Integer> {
         }
         InetSocketAddress local = Objects.requireNonNullElse(host, Endpoint.ANY).resolve(port, DEFAULT_PORT);
         try (Device device = deviceOption.open()) {
-            link.on(device);
             Listener listener = device.listen(local);
             out.println("Serving on " + Endpoint.format(listener.address()) + ". Stop with Ctrl-C.");
             new FarEnd(device, listener, out::println).serve();
@@ -174,15 +170,14 @@ public final class PerfCommand implements Callable<Integer> {
         InetSocketAddress far = host == null ? null : host.resolve(port, DEFAULT_PORT);
         Progress progress = new Progress(spec.commandLine().getErr(), Progress.hasTerminal());
         try (Device device = deviceOption.open()) {
-            LinkChoice linkUsed = link.on(device);
             if (far != null) {
                 Result result = new NearEnd(device, far, settings).run(schedule, progress, () -> {});
-                return new Report(settings, device.name(), linkUsed, Endpoint.format(far), result);
+                return new Report(settings, device.name(), Endpoint.format(far), result);
             }
-            try (SecondProcess second = new SecondProcess(device.name())) {
+            try (SecondProcess second = new SecondProcess(deviceOption.asArguments(device))) {
                 NearEnd near = new NearEnd(device, second.awaitAddress(), settings);
                 Result result = near.run(schedule, progress, second::checkAlive);
-                return new Report(settings, device.name(), linkUsed, null, result);
+                return new Report(settings, device.name(), null, result);
             }
         }
     }

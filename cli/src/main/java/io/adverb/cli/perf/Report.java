@@ -1,5 +1,6 @@
 package io.adverb.cli.perf;
 
+import io.adverb.LinkType;
 import io.adverb.cli.support.Sizes;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
@@ -14,21 +15,15 @@ import org.jspecify.annotations.Nullable;
  * A result with its settings, for people or for programs.
  *
  * @param host null if the run started its own far end
- * @param link null on a device that has no choice of link
  */
-record Report(
-        Settings settings,
-        String device,
-        @Nullable LinkChoice link,
-        @Nullable String host,
-        Result result) {
+record Report(Settings settings, String device, @Nullable String host, Result result) {
     /** Scripts depend on these names: add to them, and never change one. */
     void printJson(PrintWriter out) {
         Map<String, @Nullable Object> fields = new LinkedHashMap<>();
         fields.put("test", settings.work());
         fields.put("type", settings.transport());
         fields.put("device", device);
-        fields.put("link", link);
+        fields.put("link", result.link().shortName());
         fields.put("host", host);
         fields.put("size", settings.sizeBytes());
         fields.put("depth", settings.depth());
@@ -98,7 +93,10 @@ record Report(
             parts.add(settings.active() + " of " + settings.connections() + " connections active");
         }
         return parts.add(settings.waits() ? "waiting" : "spinning")
-                .add("device " + device + (link == null ? "" : " over " + link))
+                .add("device " + device
+                        + (result.link() == LinkType.KERNEL_DEVICE
+                                ? ""
+                                : " over " + result.link().shortName()))
                 .add(host == null ? "to a second process" : "to " + host)
                 .toString();
     }

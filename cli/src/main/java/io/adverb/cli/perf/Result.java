@@ -1,5 +1,6 @@
 package io.adverb.cli.perf;
 
+import io.adverb.LinkType;
 import org.HdrHistogram.Histogram;
 
 /**
@@ -9,6 +10,7 @@ import org.HdrHistogram.Histogram;
  * @param fewestArrived the same, on the connection that did worst
  */
 record Result(
+        LinkType link,
         long connectNanos,
         long warmUpNanos,
         long measuredNanos,

@@ -8,6 +8,7 @@ import io.adverb.CompletionQueue;
 import io.adverb.ConnectionOptions;
 import io.adverb.Device;
 import io.adverb.Limit;
+import io.adverb.LinkType;
 import io.adverb.ProtectionDomain;
 import io.adverb.QueuePair;
 import io.adverb.QueuePair.State;
@@ -185,5 +186,10 @@ final class Rig implements AutoCloseable {
             throw new CommandException(
                     "the test needs " + needed + " " + what + " and can have " + most + "; lower " + options);
         }
+    }
+
+    /** Returns what carries the first connection's packets. */
+    LinkType link() {
+        return queuePairs.getFirst().link();
     }
 }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.adverb.Device;
 import io.adverb.Listener;
 import io.adverb.cli.support.CommandException;
+import io.adverb.cli.support.DeviceOption;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -16,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import picocli.CommandLine;
 
 /**
  * A far end of our own, on a free port of the loopback address. It lives as long as its standard input is open, and the
@@ -30,7 +32,7 @@ final class SecondProcess implements AutoCloseable {
     private final Process process;
     private final CompletableFuture<String> firstWord = new CompletableFuture<>();
 
-    SecondProcess(String deviceName) throws IOException {
+    SecondProcess(List<String> deviceArguments) throws IOException {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         // The same flags, so that both ends are tuned and profiled alike. A debugger's port cannot be shared.
@@ -38,7 +40,8 @@ final class SecondProcess implements AutoCloseable {
                 .filter(flag -> !flag.startsWith("-agentlib:jdwp"))
                 .forEach(command::add);
         command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-cp", System.getProperty("java.class.path")));
-        command.addAll(List.of(SecondProcess.class.getName(), deviceName));
+        command.add(SecondProcess.class.getName());
+        command.addAll(deviceArguments);
         process = new ProcessBuilder(command).redirectErrorStream(true).start();
         Thread.ofPlatform().daemon().start(this::readOutput);
     }
@@ -46,7 +49,8 @@ final class SecondProcess implements AutoCloseable {
     /** Runs in the second process. */
     public static void main(String[] args) throws InterruptedException {
         Thread.ofPlatform().daemon().start(SecondProcess::exitWithParent);
-        try (Device device = Device.open(args[0])) {
+        try (Device device =
+                CommandLine.populateCommand(new DeviceOption(), args).open()) {
             Listener listener = device.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
             System.out.println(PORT + listener.address().getPort());
             new FarEnd(device, listener, line -> {}).serve();

@@ -1,5 +1,6 @@
 package io.adverb.cli.run;
 
+import io.adverb.cli.support.AdapterOptions;
 import io.adverb.uverbs.NativeRun;
 import java.net.InetAddress;
 import java.util.List;
@@ -8,6 +9,7 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IParameterConsumer;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -45,6 +47,9 @@ public final class RunCommand implements Callable<Integer> {
     @Option(names = "--trace", description = "Print each RDMA command and its result on standard error.")
     boolean trace;
 
+    @Mixin
+    AdapterOptions adapter = new AdapterOptions();
+
     @Parameters(
             arity = "1..*",
             paramLabel = "COMMAND",
@@ -54,7 +59,7 @@ public final class RunCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        return new NativeRun(command, address, waitForDescendants, trace).run();
+        return new NativeRun(command, address, waitForDescendants, trace, adapter.typed()).run();
     }
 
     /** Whatever follows the command's name is the command's, even without {@code --}. */

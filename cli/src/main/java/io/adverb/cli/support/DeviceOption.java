@@ -1,10 +1,13 @@
 package io.adverb.cli.support;
 
 import io.adverb.Device;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** The option {@code --device}, to mix into a command. */
+/** The option {@code --device} and the software adapter's options, to mix into a command. */
 public final class DeviceOption {
     @Option(
             names = "--device",
@@ -13,6 +16,9 @@ public final class DeviceOption {
     @Nullable
     String name;
 
+    @Mixin
+    AdapterOptions adapter = new AdapterOptions();
+
     /** Returns the name that was typed, or null if the choice is left to the library. */
     public @Nullable String name() {
         return name;
@@ -20,6 +26,13 @@ public final class DeviceOption {
 
     /** Opens the chosen device. */
     public Device open() {
-        return name == null ? Device.open() : Device.open(name);
+        return Device.open(name == null ? adapter.typed() : adapter.typed().name(name));
+    }
+
+    /** Returns the arguments that open the same kind of device, in the same way, in a second process. */
+    public List<String> asArguments(Device device) {
+        List<String> arguments = new ArrayList<>(adapter.asArguments());
+        arguments.add("--device=" + device.name());
+        return arguments;
     }
 }

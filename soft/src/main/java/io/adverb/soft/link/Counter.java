@@ -12,6 +12,13 @@ public enum Counter {
     DROPPED_BAD_ICRC,
     /** Packets for another device on this address, passed on to it. */
     STRAYS_FORWARDED,
+    SHARED_MEMORY_PACKETS_SENT,
+    /** Packets that found their ring full, or gone when nothing else may be used. */
+    DROPPED_RING_FULL,
+    /** Packets whose lent payload was recalled before it had been copied. */
+    DROPPED_RECALLED,
+    /** Rings that were given up because they were corrupt or could not be mapped. */
+    SHARED_MEMORY_FAILURES,
     /** Packets for another device that could not be passed on, as when it is paused. */
     STRAYS_LOST,
     /** Times that the system refused a burst, after which its address sends packet by packet. */

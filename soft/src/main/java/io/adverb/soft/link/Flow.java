@@ -1,6 +1,8 @@
 package io.adverb.soft.link;
 
+import io.adverb.LinkType;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** Packets from one local address to one destination. Nothing here allocates. */
 public interface Flow extends AutoCloseable {
@@ -18,6 +20,16 @@ public interface Flow extends AutoCloseable {
 
     /** Queues the reserved packet for {@link Link#flush}. Packets leave in the order of their commits. */
     void commit();
+
+    /** Returns what carries the packets now. */
+    default LinkType type() {
+        return LinkType.UDP;
+    }
+
+    /** Returns null unless the packets go through shared memory now. */
+    default @Nullable Lender lender() {
+        return null;
+    }
 
     /** Ends the flow. Packets already committed are still sent. */
     @Override

@@ -58,6 +58,14 @@ public interface Link extends AutoCloseable {
     /** Opens a way to send, and binds its source address, which must be set, until the flow closes. */
     Flow open(AddressVector vector);
 
+    /** Opens a flow as {@link #open} does, for a connection: all of its packets are for the device in one slot. */
+    default Flow connect(AddressVector vector, int remoteSlot) {
+        return open(vector);
+    }
+
+    /** Recalls what was {@linkplain Lender#commitLoan lent} under a number, before that memory is given up. */
+    default void recall(int owner) {}
+
     /** Sends every committed packet. What the network will not take is counted and lost. */
     void flush();
 

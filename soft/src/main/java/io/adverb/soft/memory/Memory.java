@@ -10,6 +10,11 @@ public interface Memory {
     /** Says that gathers of this range follow, in order and in this turn. Anything fetched before is stale. */
     default void prefetch(long offset, long bytes) {}
 
+    /** Returns where a byte lies in this process, or 0 if it lies elsewhere. */
+    default long nativeAddress(long offset) {
+        return 0;
+    }
+
     /** Copies into a packet. A {@link #prefetch} of the range always comes first. */
     void gather(long offset, MemorySegment to, long toOffset, int bytes) throws MemoryFault;
 

@@ -9,6 +9,7 @@ public final class RegionGrant extends Grant {
     private final Memory memory;
     private final Runnable onWrite;
     private boolean armed;
+    private boolean lent;
 
     RegionGrant(Domain domain, Memory memory, Runnable onWrite) {
         super(domain);
@@ -19,6 +20,15 @@ public final class RegionGrant extends Grant {
     @Override
     public Memory memory() {
         return memory;
+    }
+
+    /** Records that another process may be copying from this memory, until it is recalled. */
+    public void markLent() {
+        lent = true;
+    }
+
+    public boolean wasLent() {
+        return lent;
     }
 
     /** Asks for one callback at the next remote write. */

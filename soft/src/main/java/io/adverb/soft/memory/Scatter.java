@@ -23,6 +23,24 @@ public final class Scatter {
         }
     }
 
+    /** Returns the index of the piece that holds a byte of the message. */
+    public static int pieceAt(Pieces pieces, long messageOffset) {
+        int index = 0;
+        for (long end = pieces.lengthBytes(0); end <= messageOffset; end += pieces.lengthBytes(index)) {
+            index++;
+        }
+        return index;
+    }
+
+    /** Returns how much of the message lies before a piece. */
+    public static long offsetOf(Pieces pieces, int piece) {
+        long offset = 0;
+        for (int index = 0; index < piece; index++) {
+            offset += pieces.lengthBytes(index);
+        }
+        return offset;
+    }
+
     /**
      * Copies part of the message into a packet.
      *

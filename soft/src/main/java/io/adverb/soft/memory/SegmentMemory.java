@@ -29,6 +29,11 @@ public final class SegmentMemory implements Memory {
     }
 
     @Override
+    public long nativeAddress(long offset) {
+        return segment.address() + offset;
+    }
+
+    @Override
     public void gather(long offset, MemorySegment to, long toOffset, int bytes) throws MemoryFault {
         try {
             MemorySegment.copy(segment, offset, to, toOffset, bytes);

@@ -28,15 +28,16 @@ final class Attachment {
             throw new IllegalArgumentException(
                     "a connection cannot lead to a multicast group: use a DATAGRAM queue pair");
         }
-        Destination destination = new Destination(transport.link, vector);
+        int slot = settings.remoteQueuePair >>> Transport.INDEX_BITS;
+        Destination destination =
+                new Destination(transport.link, vector, routed -> transport.link.connect(routed, slot));
         if (settings.pathMtuBytes > destination.pathMtuBytes) {
             destination.close();
             throw new IllegalArgumentException("the path MTU is " + settings.pathMtuBytes + " and the route to "
                     + vector.destination().getHostAddress() + " carries " + destination.pathMtuBytes
                     + ": use that at both ends");
         }
-        Peer peer = transport.holdPeer(
-                new Peer.Key(vector.destination(), settings.remoteQueuePair >>> Transport.INDEX_BITS));
+        Peer peer = transport.holdPeer(new Peer.Key(vector.destination(), slot));
         return new Attachment(destination, peer, List.of());
     }
 

@@ -4,6 +4,8 @@ import io.adverb.Operation;
 import io.adverb.Status;
 import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Counters;
+import io.adverb.soft.link.Envelope;
+import io.adverb.soft.link.Loan;
 import io.adverb.soft.memory.MemoryFault;
 import io.adverb.soft.wire.Opcode;
 import io.adverb.soft.wire.Packet;
@@ -11,6 +13,7 @@ import io.adverb.soft.wire.Psn;
 import io.adverb.soft.wire.Syndrome;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the responses to a reliable requester's packets. Every response also acknowledges the packets before it. */
 final class Completer {
@@ -29,7 +32,7 @@ final class Completer {
         counters = requester.transport.counters;
     }
 
-    void onResponse(Packet packet) {
+    void onResponse(Packet packet, Envelope envelope) {
         long psn = requester.ackedPsn + Psn.distance((int) requester.ackedPsn, packet.psn);
         boolean acknowledgement = packet.opcode.kind == Opcode.Kind.ACKNOWLEDGE;
         // A NAK names the packet that the peer wants, which after a reordering may be one not yet sent.
@@ -46,7 +49,7 @@ final class Completer {
             if (acknowledgement) {
                 onNak(packet.syndrome);
             } else {
-                onAnswer(packet, requester.oldest());
+                onAnswer(packet, envelope, requester.oldest());
             }
         }
     }
@@ -91,12 +94,17 @@ final class Completer {
     }
 
     /** A response's place in its message is not checked, since a resumed read starts with FIRST or with MIDDLE. */
-    private void onAnswer(Packet packet, SendEntry entry) {
+    private void onAnswer(Packet packet, Envelope envelope, SendEntry entry) {
         int mtuBytes = endpoint.settings.pathMtuBytes;
         long offset = (requester.ackedPsn - entry.firstPsn) * mtuBytes;
         boolean read = entry.operation == Operation.READ;
         boolean fetches = entry.operation == Operation.COMPARE_AND_SWAP || entry.operation == Operation.FETCH_AND_ADD;
-        long expectedBytes = read ? Math.min(mtuBytes, entry.lengthBytes - offset) : 0;
+        long packets = envelope.holdsManyMtus
+                ? Math.min(
+                        Psn.packetsIn(packet.payloadBytes, mtuBytes),
+                        requester.partEndPsn(entry, requester.ackedPsn) - requester.ackedPsn)
+                : 1;
+        long expectedBytes = read ? Math.min(packets * mtuBytes, entry.lengthBytes - offset) : 0;
         Opcode.Kind expectedKind = fetches ? Opcode.Kind.ATOMIC_ACKNOWLEDGE : Opcode.Kind.READ_RESPONSE;
         if (entry.isMessage() || packet.opcode.kind != expectedKind || packet.payloadBytes != expectedBytes) {
             requester.fail(Status.BAD_RESPONSE);
@@ -107,16 +115,30 @@ final class Completer {
                 MemorySegment word = requester.transport.scratch;
                 word.set(ValueLayout.JAVA_LONG, 0, packet.original);
                 endpoint.scatter.scatter(entry.pieces, 0, word, 0, Long.BYTES, true);
-            } else {
-                boolean last = offset + expectedBytes == entry.lengthBytes;
-                endpoint.scatter.scatter(
-                        entry.pieces, offset, packet.buffer, packet.payloadOffset, packet.payloadBytes, last);
+            } else if (!placeRead(packet, envelope.loan, entry, offset)) {
+                return;
             }
         } catch (MemoryFault fault) {
             endpoint.explain(fault);
             requester.fail(Status.LOCAL_PROTECTION_ERROR);
             return;
         }
-        requester.onAnswered(entry);
+        requester.onAnswered(entry, (int) packets);
+    }
+
+    /** Returns false if the payload was lent and has been recalled, so that the packet counts as lost. */
+    private boolean placeRead(Packet packet, @Nullable Loan loan, SendEntry entry, long offset) throws MemoryFault {
+        boolean last = offset + packet.payloadBytes == entry.lengthBytes;
+        int bodyBytes = loan == null ? packet.payloadBytes : packet.payloadBytes - Long.BYTES;
+        endpoint.scatter.scatter(
+                entry.pieces, offset, packet.buffer, packet.payloadOffset, bodyBytes, last && loan == null);
+        if (loan != null) {
+            if (!requester.transport.secureLastWord(packet, loan)) {
+                return false;
+            }
+            endpoint.scatter.scatter(
+                    entry.pieces, offset + bodyBytes, requester.transport.scratch, 0, Long.BYTES, last);
+        }
+        return true;
     }
 }

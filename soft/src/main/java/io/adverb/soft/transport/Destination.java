@@ -3,8 +3,11 @@ package io.adverb.soft.transport;
 import io.adverb.AddressVector;
 import io.adverb.soft.link.Flow;
 import io.adverb.soft.link.Gid;
+import io.adverb.soft.link.Lender;
 import io.adverb.soft.link.Link;
 import io.adverb.soft.link.Route;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Where a connection or an address handle sends, and how fast it may. */
 public final class Destination {
@@ -22,7 +25,12 @@ public final class Destination {
     private long notBeforeNanos;
     private boolean closed;
 
+    /** Makes a destination for datagrams, which may be for any device there. */
     public Destination(Link link, AddressVector asked) {
+        this(link, asked, link::open);
+    }
+
+    Destination(Link link, AddressVector asked, Function<AddressVector, Flow> opener) {
         if (asked.port() != PortState.NUMBER) {
             throw new IllegalArgumentException(
                     "the port is " + asked.port() + ": the software adapter has only port 1");
@@ -36,7 +44,7 @@ public final class Destination {
         gid = Gid.of(asked.destination());
         pathMtuBytes = route.pathMtuBytes();
         megabitsPerSecond = asked.rateMegabitsPerSecond();
-        flow = link.open(vector);
+        flow = opener.apply(vector);
     }
 
     public AddressVector vector() {
@@ -48,6 +56,12 @@ public final class Destination {
             closed = true;
             flow.close();
         }
+    }
+
+    /** Returns what shared memory allows, or null on a network. A static rate needs small packets, and gets none of it. */
+    @Nullable
+    Lender lender() {
+        return megabitsPerSecond == 0 ? flow.lender() : null;
     }
 
     boolean isClosed() {

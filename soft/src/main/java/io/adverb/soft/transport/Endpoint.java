@@ -1,6 +1,7 @@
 package io.adverb.soft.transport;
 
 import io.adverb.DeviceEvent;
+import io.adverb.LinkType;
 import io.adverb.Operation;
 import io.adverb.QueuePair;
 import io.adverb.QueuePair.State;
@@ -80,6 +81,10 @@ public final class Endpoint {
 
     public int number() {
         return number;
+    }
+
+    public LinkType link() {
+        return attachment.destination == null ? LinkType.UDP : attachment.destination.flow.type();
     }
 
     public ReceiveQueue receives() {
@@ -316,7 +321,7 @@ public final class Endpoint {
                 responder.onRequest(packet, envelope);
             }
         } else if (completer != null && isSending()) {
-            completer.onResponse(packet);
+            completer.onResponse(packet, envelope);
         }
     }
 

@@ -125,7 +125,8 @@ final class Recovery {
             silentSinceNanos = transport.nowNanos;
         }
         // A queue pair that is dead for good must not keep shrinking the window of its neighbours.
-        if (!probing) {
+        // Shared memory loses nothing that a NAK would not report: its silences are pauses.
+        if (!probing && endpoint.destination().lender() == null) {
             endpoint.peer().onLoss(transport.nowNanos);
         }
         probing = true;

@@ -3,6 +3,7 @@ package io.adverb.soft.transport;
 import io.adverb.Operation;
 import io.adverb.Status;
 import io.adverb.soft.link.Counter;
+import io.adverb.soft.link.Lender;
 import io.adverb.soft.wire.Opcode;
 import io.adverb.soft.wire.Packet;
 import io.adverb.spi.WorkRequest;
@@ -38,6 +39,7 @@ final class ReliableRequester extends Requester {
     private long cursor;
 
     private int readsInFlight;
+    private long longReadEndPsn;
     private long flightBytes;
     private long timedPsn = NOT_TIMING;
     private long timedAtNanos;
@@ -57,6 +59,7 @@ final class ReliableRequester extends Requester {
     @Override
     void stop() {
         recovery.stop();
+        recallLoans();
         if (flightBytes > 0 || inLine) {
             endpoint.peer().leaveLine(this);
             abandonFlight();
@@ -80,7 +83,12 @@ final class ReliableRequester extends Requester {
             }
             long before = nextPsn;
             if (entry.isMessage()) {
-                sendMessage(entry, Math.min(room, budgetBytes), endpoint.destination());
+                // A packet of several MTUs must not be partly a duplicate, so a resend stops where the first sending
+                // did.
+                long resentBytes = nextPsn < highestPsn
+                        ? (highestPsn - nextPsn) * endpoint.packetCostBytes(entry.lengthBytes)
+                        : room;
+                sendMessage(entry, Math.min(Math.min(room, resentBytes), budgetBytes), endpoint.destination());
             } else {
                 sendRequest(entry);
             }
@@ -121,9 +129,9 @@ final class ReliableRequester extends Requester {
         return true;
     }
 
-    /** Takes the response to the oldest packet as received. */
-    void onAnswered(SendEntry entry) {
-        long answered = ackedPsn + 1;
+    /** Takes the responses to the oldest packets as received. */
+    void onAnswered(SendEntry entry, int packets) {
+        long answered = ackedPsn + packets;
         if (answered <= nextPsn && answered == partEndPsn(entry, ackedPsn)) {
             readsInFlight--;
         }
@@ -140,12 +148,14 @@ final class ReliableRequester extends Requester {
 
     /** Fails the oldest request, and with it the queue pair. */
     void fail(Status status) {
+        recallLoans();
         queue.complete(status);
         endpoint.enterError();
     }
 
     /** Fails the request that a PSN lies in. Those before it can no longer be answered, and are flushed. */
     void failAt(long psn, Status status) {
+        recallLoans();
         while (oldest().endPsn() <= psn) {
             queue.complete(Status.FLUSHED);
         }
@@ -166,7 +176,7 @@ final class ReliableRequester extends Requester {
         }
         for (; cursor < queue.tail; cursor++) {
             SendEntry entry = queue.at(cursor);
-            if (cursor == unbegun && ((entry.has(WorkRequest.FENCE) && readsInFlight > 0) || !begin(entry))) {
+            if (cursor == unbegun && ((readsInFlight > 0 && isFenced(entry)) || !begin(entry))) {
                 return null;
             }
             if (entry.status != Status.SUCCESS) {
@@ -179,6 +189,15 @@ final class ReliableRequester extends Requester {
             }
         }
         return null;
+    }
+
+    /** A lent response is read after the responder has moved on, so in shared memory nothing may overtake a read. */
+    private boolean isFenced(SendEntry entry) {
+        return entry.has(WorkRequest.FENCE) || (entry.operation != Operation.READ && hasLongReadInFlight());
+    }
+
+    private boolean hasLongReadInFlight() {
+        return ackedPsn < longReadEndPsn && endpoint.destination().flow.lender() != null;
     }
 
     private void sendRequest(SendEntry entry) {
@@ -205,6 +224,9 @@ final class ReliableRequester extends Requester {
             packet.buffer.set(ValueLayout.JAVA_LONG_UNALIGNED, packet.payloadOffset, entry.operand);
         }
         transport.commit(endpoint.destination());
+        if (entry.operation == Operation.READ && packet.remoteBytes >= Lender.LEAST_LENT_BYTES) {
+            longReadEndPsn = Math.max(longReadEndPsn, endPsn);
+        }
         nextPsn = endPsn;
         readsInFlight++;
     }
@@ -275,7 +297,8 @@ final class ReliableRequester extends Requester {
         endpoint.peer().onAbandoned(abandonedBytes);
     }
 
-    private long partEndPsn(SendEntry entry, long psn) {
+    /** Returns the end of the part of a read that a PSN lies in. */
+    long partEndPsn(SendEntry entry, long psn) {
         int partPackets = READ_PART_BYTES / endpoint.settings.pathMtuBytes;
         return Math.min(entry.endPsn(), psn + partPackets - (psn - entry.firstPsn) % partPackets);
     }

@@ -56,7 +56,7 @@ final class ReliableResponder extends Responder {
             onDuplicate(packet);
         } else {
             try {
-                execute(packet);
+                execute(packet, envelope);
             } catch (Refusal refusal) {
                 fatal = refusal;
                 oweNow(refusal.cause.syndrome);
@@ -87,6 +87,7 @@ final class ReliableResponder extends Responder {
 
     @Override
     void stop() {
+        responses.recallLoans();
         if (!responses.isEmpty()) {
             responses.clear();
             owed = NOTHING;
@@ -106,7 +107,7 @@ final class ReliableResponder extends Responder {
                 });
     }
 
-    private void execute(Packet packet) throws Refusal {
+    private void execute(Packet packet, Envelope envelope) throws Refusal {
         Opcode.Kind kind = packet.opcode.kind;
         // A request may overtake an earlier read's response, but fewer programs are surprised if it seldom does.
         if (kind != Opcode.Kind.READ_REQUEST && !responses.isEmpty()) {
@@ -116,7 +117,7 @@ final class ReliableResponder extends Responder {
             }
         }
         if (kind == Opcode.Kind.SEND || kind == Opcode.Kind.WRITE) {
-            executeMessage(packet);
+            executeMessage(packet, envelope);
             return;
         }
         if (openKind != null) {
@@ -141,14 +142,20 @@ final class ReliableResponder extends Responder {
         unacknowledgedPackets = 0;
     }
 
-    private void executeMessage(Packet packet) throws Refusal {
-        if (!place(packet)) {
+    private void executeMessage(Packet packet, Envelope envelope) throws Refusal {
+        Placing placing = place(packet, envelope);
+        if (placing == Placing.RECALLED) {
+            onOutOfSequence(1);
+            return;
+        }
+        if (placing == Placing.NO_RECEIVE) {
             refusedForNow = true;
             oweNow(Syndrome.RNR | endpoint.settings.rnrTimerCode);
             return;
         }
-        accept(1, packet.opcode.has(Opcode.LAST));
-        unacknowledgedPackets++;
+        int psns = psnsIn(packet);
+        accept(psns, packet.opcode.has(Opcode.LAST));
+        unacknowledgedPackets += psns;
         if (packet.ackRequested || owed != NOTHING) {
             owed = Syndrome.ACK;
             if (unacknowledgedPackets > MOST_PACKETS_HELD) {

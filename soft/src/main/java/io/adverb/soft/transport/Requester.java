@@ -5,7 +5,10 @@ import io.adverb.Operation;
 import io.adverb.QueuePair;
 import io.adverb.QueuePair.State;
 import io.adverb.Status;
+import io.adverb.soft.link.Lender;
 import io.adverb.soft.memory.MemoryFault;
+import io.adverb.soft.memory.RegionGrant;
+import io.adverb.soft.memory.Scatter;
 import io.adverb.soft.wire.Opcode;
 import io.adverb.soft.wire.Packet;
 import io.adverb.soft.wire.Psn;
@@ -29,6 +32,7 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
     long postPsn;
 
     private boolean announceDrained;
+    private boolean hasLent;
 
     Requester(Endpoint endpoint, CompletionRing completions) {
         this.endpoint = endpoint;
@@ -106,46 +110,86 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
      * run early and becomes the entry's status.
      */
     final void sendMessage(SendEntry entry, long budgetBytes, Destination destination) {
-        int packets = (int) (entry.endPsn() - nextPsn);
-        if (packets > 1) {
-            packets = (int) Math.min(packets, Math.ceilDiv(budgetBytes, endpoint.packetCostBytes(entry.lengthBytes)));
-        }
         int mtuBytes = endpoint.settings.pathMtuBytes;
-        int from = (int) (nextPsn - entry.firstPsn);
-        long burstEnd = Math.min(entry.lengthBytes, (long) (from + packets) * mtuBytes);
-        for (int index = from; index < from + packets; index++) {
-            long offset = (long) index * mtuBytes;
-            int bytes = (int) Math.min(mtuBytes, entry.lengthBytes - offset);
-            Packet packet = describe(entry, index, bytes);
-            packet.ackRequested = endpoint.service == Opcode.Service.RC && index == from + packets - 1;
-            transport.reserve(destination.flow);
-            try {
-                if (entry.inline) {
-                    MemorySegment.copy(entry.inlineData, offset, packet.buffer, packet.payloadOffset, bytes);
+        long start = (nextPsn - entry.firstPsn) * mtuBytes;
+        long end = entry.lengthBytes;
+        if (end - start > mtuBytes) {
+            end = Math.min(end, start + Math.ceilDiv(budgetBytes, endpoint.packetCostBytes(end)) * mtuBytes);
+        }
+        try {
+            long offset = start;
+            do {
+                int lentBytes =
+                        Cutter.isWorthLending(destination, end - offset) ? lend(entry, offset, end, destination) : 0;
+                int bytes = lentBytes > 0 ? lentBytes : transport.cutter.cutToCopy(destination, end - offset, mtuBytes);
+                Packet packet = describe(entry, offset, bytes);
+                packet.ackRequested = endpoint.service == Opcode.Service.RC && offset + bytes == end;
+                if (lentBytes > 0) {
+                    transport.cutter.sendLoan(transport, destination, packet);
+                    hasLent = true;
+                    // What was fetched ahead for copying, if anything, is behind us now.
+                    start = offset + bytes;
                 } else {
-                    endpoint.scatter.gather(
-                            entry.pieces,
-                            offset,
-                            packet.buffer,
-                            packet.payloadOffset,
-                            bytes,
-                            burstEnd - offset,
-                            index == from);
+                    transport.reserve(destination.flow);
+                    gather(entry, offset, packet, end - offset, offset == start);
+                    transport.commit(destination);
                 }
-            } catch (MemoryFault fault) {
-                endpoint.explain(fault);
-                entry.status = Status.LOCAL_PROTECTION_ERROR;
-                return;
-            }
-            transport.commit(destination);
-            nextPsn++;
+                offset += bytes;
+                nextPsn += Psn.packetsIn(bytes, mtuBytes);
+            } while (offset < end);
+        } catch (MemoryFault fault) {
+            endpoint.explain(fault);
+            entry.status = Status.LOCAL_PROTECTION_ERROR;
         }
     }
 
-    private Packet describe(SendEntry entry, int index, int bytes) {
-        boolean last = index == entry.packets - 1;
+    /** Recalls what unfinished requests have lent, since their buffers are about to be the program's again. */
+    final void recallLoans() {
+        Lender lender = hasLent && queue.head < unbegun ? endpoint.destination().lender() : null;
+        if (lender != null) {
+            lender.recallAll();
+        }
+        hasLent = false;
+    }
+
+    private void gather(SendEntry entry, long offset, Packet packet, long burstBytes, boolean startsBurst)
+            throws MemoryFault {
+        if (entry.inline) {
+            MemorySegment.copy(entry.inlineData, offset, packet.buffer, packet.payloadOffset, packet.payloadBytes);
+        } else {
+            endpoint.scatter.gather(
+                    entry.pieces,
+                    offset,
+                    packet.buffer,
+                    packet.payloadOffset,
+                    packet.payloadBytes,
+                    burstBytes,
+                    startsBurst);
+        }
+    }
+
+    /** Plans to lend what one piece has of a range, and returns how much. Only RC knows when it has been copied. */
+    private int lend(SendEntry entry, long offset, long end, Destination destination) throws MemoryFault {
+        if (entry.inline || endpoint.service != Opcode.Service.RC) {
+            return 0;
+        }
+        WorkRequest.Pieces pieces = entry.pieces;
+        int piece = Scatter.pieceAt(pieces, offset);
+        long skip = offset - Scatter.offsetOf(pieces, piece);
+        long inPiece = pieces.lengthBytes(piece) - skip;
+        int bytes = (int) (inPiece >= end - offset ? end - offset : inPiece & -endpoint.settings.pathMtuBytes);
+        if (!Cutter.isWorthLending(destination, bytes)) {
+            return 0;
+        }
+        long address = pieces.address(piece) + skip;
+        RegionGrant region = transport.keys.local(endpoint.domain, pieces.key(piece), address, bytes, 0);
+        return transport.cutter.lend(destination, region, address, bytes) ? bytes : 0;
+    }
+
+    private Packet describe(SendEntry entry, long offset, int bytes) {
+        boolean last = offset + bytes == entry.lengthBytes;
         boolean send = entry.operation == Operation.SEND;
-        int shape = index == 0 ? Opcode.FIRST : 0;
+        int shape = offset == 0 ? Opcode.FIRST : 0;
         if (last) {
             shape |= Opcode.LAST
                     | (entry.has(WorkRequest.WITH_IMMEDIATE) ? Opcode.IMMEDIATE : 0)

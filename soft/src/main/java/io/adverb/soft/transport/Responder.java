@@ -3,11 +3,13 @@ package io.adverb.soft.transport;
 import io.adverb.Operation;
 import io.adverb.Status;
 import io.adverb.soft.link.Envelope;
+import io.adverb.soft.link.Loan;
 import io.adverb.soft.memory.Grant;
 import io.adverb.soft.memory.MemoryFault;
 import io.adverb.soft.transport.Refusal.Cause;
 import io.adverb.soft.wire.Opcode;
 import io.adverb.soft.wire.Packet;
+import io.adverb.soft.wire.Psn;
 import io.adverb.spi.CompletionRecord;
 import io.adverb.spi.Rights;
 import java.lang.foreign.MemorySegment;
@@ -15,6 +17,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The receiving side of a queue pair, as far as every transport shares it: putting sends and writes in their place. */
 abstract sealed class Responder permits ReliableResponder, UnreliableResponder, DatagramResponder {
+    /** What became of a packet. Unless it is done, the message stands where it stood. */
+    enum Placing {
+        DONE,
+        NO_RECEIVE,
+        /** Its payload was lent and has been recalled, so it counts as lost. */
+        RECALLED
+    }
+
     final Endpoint endpoint;
     final Transport transport;
     int expectedPsn;
@@ -61,35 +71,40 @@ abstract sealed class Responder permits ReliableResponder, UnreliableResponder, 
         }
     }
 
-    /** Places one packet of a send or a write, in sequence. Returns false, having done nothing, if it lacks a receive. */
-    final boolean place(Packet packet) throws Refusal {
+    /** Places one packet of a send or a write, in sequence. */
+    final Placing place(Packet packet, Envelope envelope) throws Refusal {
         Opcode opcode = packet.opcode;
         boolean first = opcode.has(Opcode.FIRST);
         boolean last = opcode.has(Opcode.LAST);
         if (openKind != (first ? null : opcode.kind)) {
             throw new Refusal(Cause.INVALID_REQUEST, opcode + " is out of place");
         }
-        int mtuBytes = endpoint.settings.pathMtuBytes;
-        if (last ? packet.payloadBytes > mtuBytes : packet.payloadBytes != mtuBytes) {
-            throw new Refusal(Cause.INVALID_REQUEST, packet + " does not fit the path MTU, " + mtuBytes);
-        }
+        checkLength(packet, last, envelope.holdsManyMtus);
         boolean send = opcode.kind == Opcode.Kind.SEND;
         if ((send || opcode.has(Opcode.IMMEDIATE)) && !takeReceive()) {
-            return false;
+            return Placing.NO_RECEIVE;
         }
         if (first) {
             placedBytes = 0;
         }
-        if (send) {
-            fillReceive(packet.buffer, packet.payloadOffset, packet.payloadBytes, last);
-        } else {
-            placeWrite(packet, first, last);
+        if (!send) {
+            checkWrite(packet, first, last);
+        }
+        if (envelope.loan == null) {
+            put(send, packet.buffer, packet.payloadOffset, packet.payloadBytes, last);
+        } else if (!putLoan(send, packet, envelope.loan, last)) {
+            return Placing.RECALLED;
         }
         openKind = last ? null : opcode.kind;
         if (last && (send || opcode.has(Opcode.IMMEDIATE))) {
             completeReceive(packet, send ? Operation.RECEIVE : Operation.RECEIVE_WRITE, 0);
         }
-        return true;
+        return Placing.DONE;
+    }
+
+    /** Returns how many PSNs a packet of a send or a write takes. */
+    final int psnsIn(Packet packet) {
+        return Psn.packetsIn(packet.payloadBytes, endpoint.settings.pathMtuBytes);
     }
 
     /** Makes sure that a receive is in hand. One left by a message that was dropped is used again. */
@@ -160,7 +175,15 @@ abstract sealed class Responder permits ReliableResponder, UnreliableResponder, 
         }
     }
 
-    private void placeWrite(Packet packet, boolean first, boolean last) throws Refusal {
+    private void checkLength(Packet packet, boolean last, boolean manyMtus) throws Refusal {
+        int mtuBytes = endpoint.settings.pathMtuBytes;
+        int bytes = packet.payloadBytes;
+        if ((bytes > mtuBytes && !manyMtus) || (!last && (bytes == 0 || (bytes & (mtuBytes - 1)) != 0))) {
+            throw new Refusal(Cause.INVALID_REQUEST, packet + " does not fit the path MTU, " + mtuBytes);
+        }
+    }
+
+    private void checkWrite(Packet packet, boolean first, boolean last) throws Refusal {
         if (first) {
             checkEnabled(Rights.REMOTE_WRITE);
             writeAddress = packet.remoteAddress;
@@ -173,19 +196,39 @@ abstract sealed class Responder permits ReliableResponder, UnreliableResponder, 
             throw new Refusal(
                     Cause.INVALID_REQUEST, "the write's packets do not add up to its " + writeBytes + " bytes");
         }
-        // An empty write needs no key. Any other is checked to its end, so that one that will not fit changes nothing.
-        if (bytes > 0) {
-            long address = writeAddress + placedBytes;
-            Grant grant = grant(writeKey, address, leftBytes, Rights.REMOTE_WRITE);
-            try {
-                grant.memory().scatter(grant.offsetOf(address), packet.buffer, packet.payloadOffset, bytes, last);
-            } catch (MemoryFault fault) {
-                throw new Refusal(Cause.ACCESS_DENIED, fault);
-            }
-            placedBytes += bytes;
-            if (last) {
-                grant.onWritten();
-            }
+    }
+
+    private boolean putLoan(boolean send, Packet packet, Loan loan, boolean last) throws Refusal {
+        int bodyBytes = packet.payloadBytes - Long.BYTES;
+        put(send, packet.buffer, packet.payloadOffset, bodyBytes, false);
+        if (!transport.secureLastWord(packet, loan)) {
+            placedBytes -= bodyBytes;
+            return false;
+        }
+        put(send, transport.scratch, 0, Long.BYTES, last);
+        return true;
+    }
+
+    private void put(boolean send, MemorySegment from, long offset, int bytes, boolean last) throws Refusal {
+        if (send) {
+            fillReceive(from, offset, bytes, last);
+        } else if (bytes > 0) {
+            fillWrite(from, offset, bytes, last);
+        }
+    }
+
+    /** An empty write needs no key. Any other is checked to its end, so that one that will not fit changes nothing. */
+    private void fillWrite(MemorySegment from, long offset, int bytes, boolean last) throws Refusal {
+        long address = writeAddress + placedBytes;
+        Grant grant = grant(writeKey, address, writeBytes - placedBytes, Rights.REMOTE_WRITE);
+        try {
+            grant.memory().scatter(grant.offsetOf(address), from, offset, bytes, last);
+        } catch (MemoryFault fault) {
+            throw new Refusal(Cause.ACCESS_DENIED, fault);
+        }
+        placedBytes += bytes;
+        if (last) {
+            grant.onWritten();
         }
     }
 

@@ -1,7 +1,9 @@
 package io.adverb.soft.transport;
 
+import io.adverb.soft.link.Lender;
 import io.adverb.soft.memory.Grant;
 import io.adverb.soft.memory.MemoryFault;
+import io.adverb.soft.memory.RegionGrant;
 import io.adverb.soft.wire.Opcode;
 import io.adverb.soft.wire.Packet;
 import io.adverb.soft.wire.Psn;
@@ -28,6 +30,8 @@ final class Responses {
     private final ArrayDeque<Response> pending = new ArrayDeque<>();
     private final ArrayDeque<Response> spare = new ArrayDeque<>(1);
 
+    private boolean hasLent;
+
     Responses(ReliableResponder responder) {
         this.responder = responder;
         endpoint = responder.endpoint;
@@ -35,6 +39,15 @@ final class Responses {
 
     boolean isEmpty() {
         return pending.isEmpty();
+    }
+
+    /** Recalls what responses have lent: once the queue pair has ended, the program may take its memory to be unread. */
+    void recallLoans() {
+        Lender lender = hasLent ? endpoint.destination().lender() : null;
+        if (lender != null) {
+            lender.recallAll();
+        }
+        hasLent = false;
     }
 
     void clear() {
@@ -121,27 +134,48 @@ final class Responses {
         Grant grant = burstBytes == 0
                 ? null
                 : responder.grant(response.key, response.address, burstBytes, Rights.REMOTE_READ);
+        Transport transport = endpoint.transport;
+        Destination destination = endpoint.destination();
+        // Only a region's own key: a window's or a pool's can be withdrawn without a recall.
+        if (grant instanceof RegionGrant region
+                && Cutter.isWorthLending(destination, burstBytes)
+                && transport.cutter.lend(destination, region, response.address, (int) burstBytes)) {
+            transport.cutter.sendLoan(transport, destination, describe(response, (int) burstBytes));
+            hasLent = true;
+            moveOn(response, (int) burstBytes);
+            return;
+        }
         if (grant != null) {
             grant.memory().prefetch(grant.offsetOf(response.address), burstBytes);
         }
-        Opcode.Kind kind = response.fetched ? Opcode.Kind.ATOMIC_ACKNOWLEDGE : Opcode.Kind.READ_RESPONSE;
-        for (int sent = 0; sent < packets; sent++) {
-            int bytes = (int) Math.min(mtuBytes, response.leftBytes);
-            int shape = (response.begun ? 0 : Opcode.FIRST) | (bytes == response.leftBytes ? Opcode.LAST : 0);
-            Packet packet = endpoint.beginPacket(Opcode.of(Opcode.Service.RC, kind, shape), response.psn, bytes);
-            packet.syndrome = Syndrome.ACK;
-            packet.messageNumber = response.messageNumber;
-            packet.original = response.original;
-            endpoint.transport.reserve(endpoint.destination().flow);
+        do {
+            int bytes = transport.cutter.cutToCopy(destination, burstBytes, mtuBytes);
+            Packet packet = describe(response, bytes);
+            transport.reserve(destination.flow);
             if (grant != null) {
                 gather(grant, response.address, packet);
             }
-            endpoint.transport.commit(endpoint.destination());
-            response.begun = true;
-            response.psn = Psn.plus(response.psn, 1);
-            response.address += bytes;
-            response.leftBytes -= bytes;
-        }
+            transport.commit(destination);
+            moveOn(response, bytes);
+            burstBytes -= bytes;
+        } while (burstBytes > 0);
+    }
+
+    private Packet describe(Response response, int bytes) {
+        Opcode.Kind kind = response.fetched ? Opcode.Kind.ATOMIC_ACKNOWLEDGE : Opcode.Kind.READ_RESPONSE;
+        int shape = (response.begun ? 0 : Opcode.FIRST) | (bytes == response.leftBytes ? Opcode.LAST : 0);
+        Packet packet = endpoint.beginPacket(Opcode.of(Opcode.Service.RC, kind, shape), response.psn, bytes);
+        packet.syndrome = Syndrome.ACK;
+        packet.messageNumber = response.messageNumber;
+        packet.original = response.original;
+        return packet;
+    }
+
+    private void moveOn(Response response, int bytes) {
+        response.begun = true;
+        response.psn = Psn.plus(response.psn, Psn.packetsIn(bytes, endpoint.settings.pathMtuBytes));
+        response.address += bytes;
+        response.leftBytes -= bytes;
     }
 
     private static void gather(Grant grant, long address, Packet packet) throws Refusal {

@@ -6,6 +6,7 @@ import io.adverb.soft.link.Counters;
 import io.adverb.soft.link.Envelope;
 import io.adverb.soft.link.Flow;
 import io.adverb.soft.link.Link;
+import io.adverb.soft.link.Loan;
 import io.adverb.soft.memory.IdTable;
 import io.adverb.soft.memory.Keys;
 import io.adverb.soft.time.Timers;
@@ -48,6 +49,7 @@ public final class Transport {
     // Reused for each packet and completion.
     final CompletionRecord completion = new CompletionRecord();
     final MemorySegment scratch = Arena.ofAuto().allocate(QueuePair.DATAGRAM_HEADER_BYTES, Long.BYTES);
+    final Cutter cutter = new Cutter();
     private final Packet incoming = new Packet();
     private final Packet outgoing = new Packet();
 
@@ -94,7 +96,7 @@ public final class Transport {
             counters.increment(Counter.DROPPED_PORT_DOWN);
         } else if (!incoming.read(buffer, offset, packetBytes)) {
             counters.increment(Counter.DROPPED_MALFORMED);
-        } else if (!deliver(incoming, envelope)) {
+        } else if ((envelope.loan == null || borrow(incoming, envelope.loan)) && !deliver(incoming, envelope)) {
             counters.increment(Counter.DROPPED_UNKNOWN_QUEUE_PAIR);
         }
     }
@@ -201,12 +203,50 @@ public final class Transport {
         commit(destination);
     }
 
-    private void commit(Flow flow) {
-        sentBytes += outgoing.payloadBytes + Peer.PACKET_OVERHEAD_BYTES;
-        if (port.up) {
-            flow.commit();
-        } else {
+    /** Counts a packet against the turn's budget, and returns false if the port lets nothing out. */
+    boolean countSent(int payloadBytes) {
+        sentBytes += payloadBytes + Peer.PACKET_OVERHEAD_BYTES;
+        if (!port.up) {
             counters.increment(Counter.DROPPED_PORT_DOWN);
+        }
+        return port.up;
+    }
+
+    /**
+     * Moves the last word of a lent payload into the scratch memory, and tells whether the loan was good until then. Callers
+     * place the rest before this and the word after, so a stale copy never looks finished to a program that polls its end.
+     */
+    boolean secureLastWord(Packet packet, Loan loan) {
+        MemorySegment.copy(
+                packet.buffer, packet.payloadOffset + packet.payloadBytes - Long.BYTES, scratch, 0, Long.BYTES);
+        return isGood(loan);
+    }
+
+    private boolean isGood(Loan loan) {
+        boolean good = loan.isStillGood();
+        if (!good) {
+            counters.increment(Counter.DROPPED_RECALLED);
+        }
+        return good;
+    }
+
+    /** Makes a loan the packet's payload, or returns false if the packet is to be dropped. */
+    private boolean borrow(Packet packet, Loan loan) {
+        Opcode.Kind kind = packet.opcode.kind;
+        if (packet.opcode.service != Opcode.Service.RC
+                || (kind != Opcode.Kind.SEND && kind != Opcode.Kind.WRITE && kind != Opcode.Kind.READ_RESPONSE)) {
+            counters.increment(Counter.DROPPED_MALFORMED);
+            return false;
+        }
+        packet.buffer = loan.memory();
+        packet.payloadOffset = loan.offset();
+        packet.payloadBytes = loan.bytes();
+        return isGood(loan);
+    }
+
+    private void commit(Flow flow) {
+        if (countSent(outgoing.payloadBytes)) {
+            flow.commit();
         }
     }
 

@@ -23,9 +23,9 @@ final class UnreliableResponder extends Responder {
         if (first && openKind != null) {
             drop(Counter.DROPPED_DAMAGED_MESSAGE);
         }
-        expectedPsn = Psn.plus(packet.psn, 1);
+        expectedPsn = Psn.plus(packet.psn, psnsIn(packet));
         try {
-            if (!place(packet)) {
+            if (place(packet, envelope) != Placing.DONE) {
                 drop(Counter.DROPPED_NO_RECEIVE);
             }
         } catch (Refusal refusal) {

@@ -21,6 +21,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.ToIntFunction;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -209,6 +210,18 @@ public final class UdpLink implements Link {
         } catch (ErrnoException e) {
             throw Failures.of("wait for a software device", e);
         }
+    }
+
+    /** Takes over a descriptor, and has {@link #receive} call the reader when it is readable. Waiters wake for it too. */
+    public Claim watch(int descriptor, ToIntFunction<Receiver> reader) {
+        Source source = new Source(descriptor) {
+            @Override
+            int read(Receiver receiver) {
+                return reader.applyAsInt(receiver);
+            }
+        };
+        reactor.watch(source);
+        return () -> reactor.close(source);
     }
 
     @Override

@@ -1,0 +1,82 @@
+package io.adverb.soft.link;
+
+import io.adverb.AddressVector;
+import io.adverb.PortSpace;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** A link that wraps another, and passes on what it does not override. */
+public abstract class ForwardingLink implements Link {
+    private final Link inner;
+    private final int slot;
+    private final Counters counters;
+
+    protected ForwardingLink(Link inner) {
+        this.inner = inner;
+        slot = inner.slot();
+        counters = inner.counters();
+    }
+
+    @Override
+    public final int slot() {
+        return slot;
+    }
+
+    @Override
+    public final long nanoTime() {
+        return inner.nanoTime();
+    }
+
+    @Override
+    public final RandomGenerator random() {
+        return inner.random();
+    }
+
+    @Override
+    public final Counters counters() {
+        return counters;
+    }
+
+    @Override
+    public List<HostAddress> addresses() {
+        return inner.addresses();
+    }
+
+    @Override
+    public Route route(@Nullable InetAddress source, InetAddress destination) {
+        return inner.route(source, destination);
+    }
+
+    @Override
+    public Claim bind(InetAddress local) {
+        return inner.bind(local);
+    }
+
+    @Override
+    public PortClaim claimPort(PortSpace space, InetSocketAddress local, boolean ipv6Only) {
+        return inner.claimPort(space, local, ipv6Only);
+    }
+
+    @Override
+    public Claim join(InetAddress group, @Nullable InetAddress local) {
+        return inner.join(group, local);
+    }
+
+    @Override
+    public Flow open(AddressVector vector) {
+        return inner.open(vector);
+    }
+
+    @Override
+    public long deadlineNanos() {
+        return inner.deadlineNanos();
+    }
+
+    @Override
+    public Waiter newWaiter() {
+        return inner.newWaiter();
+    }
+}
