@@ -33,6 +33,7 @@ public final class UdpLink implements Link {
     private final Counters counters = new Counters();
     private final RandomGenerator random = new KernelRandom();
     private final Reactor reactor = new Reactor();
+    private final RecentRoutes routes = new RecentRoutes();
     private final Slot slot;
     private final HostAddresses host;
     private final Ports ports;
@@ -126,7 +127,7 @@ public final class UdpLink implements Link {
     public Route route(@Nullable InetAddress source, InetAddress destination) {
         checkOpen();
         try {
-            return Routes.find(source == null ? null : host.local(source), destination);
+            return routes.find(source == null ? null : host.local(source), destination, nanoTime());
         } catch (ErrnoException e) {
             throw Failures.of("find a route to " + destination.getHostAddress(), e);
         }
