@@ -1,0 +1,128 @@
+package io.adverb.testkit.transport;
+
+import static io.adverb.Operation.READ;
+import static io.adverb.Operation.WRITE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.adverb.QueuePair.State;
+import io.adverb.soft.link.Counter;
+import io.adverb.testkit.network.Packet;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class SendWindowTest extends Script {
+    private static final int STOCK_SOCKET_BUFFER_BYTES = 208 << 10;
+
+    @Test
+    void theFirstFlightFitsAStockSocketBufferAndEndsInAnAckRequest() {
+        stream(connect());
+        List<Packet> flight = packets();
+        assertThat(flight.size() * MTU).isBetween(64 << 10, STOCK_SOCKET_BUFFER_BYTES);
+        assertThat(flight.getLast().ackRequested()).isTrue();
+    }
+
+    @Test
+    void growsWithEachRoundTripUpToABound() {
+        Pair pair = connect();
+        stream(pair);
+        List<Packet> first = packets();
+        List<Packet> flight = acknowledge(pair, first);
+        assertThat(flight.size()).isGreaterThan(first.size());
+        for (int round = 0; round < 6; round++) {
+            flight = acknowledge(pair, flight);
+        }
+        assertThat(flight.size() * MTU).isBetween(512 << 10, 1 << 20);
+    }
+
+    @Test
+    void shrinksOnLossToAFloorThenGrowsSlowly() {
+        Pair pair = connect();
+        stream(pair);
+        List<Packet> first = packets();
+        pair.in(Frame.nak(Frame.NAK_SEQUENCE, 0));
+        List<Packet> flight = packets();
+        assertThat(flight.size()).isBetween(first.size() / 2, first.size() * 3 / 4);
+        for (int loss = 0; loss < 20; loss++) {
+            pair.in(Frame.nak(Frame.NAK_SEQUENCE, 0));
+            flight = packets();
+        }
+        assertThat(flight.size()).isBetween(8, 16);
+        assertThat(acknowledge(pair, flight).size()).isBetween(flight.size() + 1, flight.size() + 8);
+    }
+
+    @Test
+    void aCongestionNoticeShrinksItAndTouchesNoSequence() {
+        Pair pair = connect();
+        pair.in(Frame.congestionNotice());
+        expect();
+        stream(pair);
+        assertThat(packets().size() * MTU).isBetween(64 << 10, 80 << 10);
+        pair.in(Frame.write(0, 0, 0, 0));
+        expect("ACK 0");
+        assertThat(count(Counter.CONGESTION_NOTIFICATIONS)).isOne();
+        assertThat(count(Counter.PACKETS_RESENT)).isZero();
+    }
+
+    @Test
+    void boundsTheResponsesThatReadsCallFor() {
+        connect(all -> all.outgoingReadDepth(16)).post(READ, 1, REGION_BYTES);
+        expect("READ 0", "READ 64");
+    }
+
+    @Test
+    void connectionsToOnePeerShareItFairly() {
+        Pair[] pairs = new Pair[3];
+        for (int index = 0; index < pairs.length; index++) {
+            int number = peer.queuePairNumber(index + 16);
+            pairs[index] = connect(all -> all.remoteQueuePair(number));
+            stream(pairs[index]);
+        }
+        List<Packet> flight = packets();
+        assertThat(flight.size() * MTU).isLessThan(STOCK_SOCKET_BUFFER_BYTES);
+        int[] sent = new int[pairs.length];
+        for (int round = 0; round < 6; round++) {
+            for (Packet packet : flight) {
+                sent[packet.destinationQueuePair() & 3]++;
+                if (packet.ackRequested()) {
+                    pairs[packet.destinationQueuePair() & 3].in(Frame.ack(packet.psn()));
+                }
+            }
+            flight = packets();
+        }
+        int fairShare = (sent[0] + sent[1] + sent[2]) / 3;
+        for (int packets : sent) {
+            assertThat(packets).isBetween(fairShare * 3 / 4, fairShare * 5 / 4);
+        }
+    }
+
+    @Test
+    void aConnectionThatFailsGivesItsShareBack() {
+        Pair hog = connect();
+        stream(hog);
+        packets();
+        connect().post(WRITE, 1, 8);
+        expect();
+        hog.moveTo(State.ERROR);
+        expect("WRITE_ONLY 0");
+    }
+
+    @Test
+    void aConnectionThatIsNeverAnsweredDoesNotHoldUpItsNeighbours() {
+        stream(connect());
+        packets();
+        connect(all -> all.sendPsn(5000)).post(WRITE, 1, 8);
+        runMillis(25);
+        assertThat(packets()).map(Op::describe).contains("WRITE_ONLY 5000");
+    }
+
+    private void stream(Pair pair) {
+        for (int id = 0; id < 32; id++) {
+            pair.post(WRITE, id, REGION_BYTES);
+        }
+    }
+
+    private List<Packet> acknowledge(Pair pair, List<Packet> flight) {
+        pair.in(Frame.ack(flight.getLast().psn()));
+        return packets();
+    }
+}
