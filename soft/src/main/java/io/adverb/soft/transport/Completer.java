@@ -40,6 +40,7 @@ final class Completer {
                 acknowledgement && packet.syndrome == Syndrome.SEQUENCE_ERROR && psn == requester.highestPsn;
         if (psn < requester.ackedPsn || (psn >= requester.highestPsn && !wantsNext)) {
             counters.increment(Counter.STALE_RESPONSES);
+            requester.recovery.onRepeatedAnswer();
             return;
         }
         boolean plainAck = acknowledgement && Syndrome.isAck(packet.syndrome);

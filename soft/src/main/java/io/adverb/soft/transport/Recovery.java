@@ -11,6 +11,7 @@ import io.adverb.spi.TimerCodes;
  */
 final class Recovery {
     private static final int ENDLESS_RNR_RETRIES = 7;
+    private static final long NEVER = -1;
     private static final long LONGEST_REPAIR_NANOS = 500_000_000;
 
     /** No program in user space answers as fast as the shortest timeouts ask. Hardware has such a floor too. */
@@ -30,6 +31,14 @@ final class Recovery {
     private int timeouts;
     private int refusals;
     private boolean probing;
+
+    /** When the silence began that is being repaired. */
+    private long repairedSinceNanos = NEVER;
+
+    /** How long the last repaired silence lasted, or 0 once that has been learnt from, and when it ended. */
+    private long lastSilenceNanos;
+
+    private long lastSilenceEndNanos;
 
     Recovery(ReliableRequester requester) {
         this.requester = requester;
@@ -54,7 +63,23 @@ final class Recovery {
         }
     }
 
+    /**
+     * A second answer soon after a repair shows that nothing was lost: the silence was a round trip. Resent packets are
+     * never timed, so without this a path slower than the repair time would have every flight sent twice, for ever.
+     */
+    void onRepeatedAnswer() {
+        if (transport.nowNanos - lastSilenceEndNanos < lastSilenceNanos) {
+            endpoint.peer().onRoundTrip(Math.min(LONGEST_REPAIR_NANOS, lastSilenceNanos));
+            lastSilenceNanos = 0;
+        }
+    }
+
     void onProgress() {
+        if (repairedSinceNanos != NEVER) {
+            lastSilenceNanos = transport.nowNanos - repairedSinceNanos;
+            lastSilenceEndNanos = transport.nowNanos;
+            repairedSinceNanos = NEVER;
+        }
         timeouts = 0;
         refusals = 0;
         probing = false;
@@ -88,6 +113,7 @@ final class Recovery {
         refusals = Math.min(refusals + 1, 20);
         timeouts = 0;
         probing = true;
+        repairedSinceNanos = NEVER;
         silence.suspend();
         receiverWait.setAt(transport.nowNanos + waitNanos);
         requester.goBack();
@@ -114,6 +140,9 @@ final class Recovery {
     }
 
     private void onSilence() {
+        if (!probing) {
+            repairedSinceNanos = silentSinceNanos;
+        }
         if (transport.nowNanos < timeoutAtNanos()) {
             transport.counters.increment(Counter.TAIL_REPAIRS);
         } else {
