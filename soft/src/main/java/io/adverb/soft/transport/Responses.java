@@ -194,7 +194,10 @@ final class Responses {
             endpoint.schedule();
         } else {
             responder.stop();
-            responder.failWith(refusal);
+            // Any receive in hand belongs to a later request, so it is flushed and the event names the cause.
+            endpoint.explain(refusal);
+            endpoint.raise(refusal.cause.event);
+            endpoint.enterError();
         }
     }
 
