@@ -60,6 +60,9 @@ public final class Endpoint {
     private long packetsHeard;
     private boolean doomed;
 
+    /** Under a static rate whoever goes first uses it all, so requests and responses take turns at that. */
+    private boolean requestsFirst;
+
     public Endpoint(Transport transport, QueuePairSpec spec, Wiring wiring) {
         this.transport = transport;
         this.spec = spec;
@@ -74,7 +77,7 @@ public final class Endpoint {
         receives = wiring.sharedReceives != null
                 ? wiring.sharedReceives
                 : new ReceiveQueue(scatter, spec.receiveDepth(), spec.maxReceivePieces(), wiring.events);
-        pacing = createTimer(this::schedule);
+        pacing = createTimer(this::onPaceAllows);
         createRoles();
         number = transport.add(this);
     }
@@ -206,8 +209,9 @@ public final class Endpoint {
             enterError();
         }
         try {
-            boolean more = isReceiving() && responder.transmit();
-            more |= isSending() && requester.transmit();
+            boolean more = requestsFirst && isSending() && requester.transmit();
+            more |= isReceiving() && responder.transmit();
+            more |= !requestsFirst && isSending() && requester.transmit();
             responder.sendAck();
             return more;
         } catch (RuntimeException e) {
@@ -323,6 +327,11 @@ public final class Endpoint {
         } else if (completer != null && isSending()) {
             completer.onResponse(packet, envelope);
         }
+    }
+
+    private void onPaceAllows() {
+        requestsFirst = !requestsFirst;
+        schedule();
     }
 
     private void onCongestion() {
