@@ -15,6 +15,16 @@ public final class PortState {
 
     public boolean up = true;
 
+    /** Tells whether a packet's key matches any in the table, which is what queue pair 1 asks of it. */
+    static boolean isInPartition(int key) {
+        for (int index = 0; index < PARTITION_KEYS.size(); index++) {
+            if (partitionsMatch(key, PARTITION_KEYS.get(index))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** Two keys match if they name one partition and are not both limited members of it. */
     static boolean partitionsMatch(int one, int other) {
         return ((one ^ other) & ~FULL_MEMBER) == 0 && ((one | other) & FULL_MEMBER) != 0;

@@ -262,7 +262,9 @@ public final class Transport {
         if (packet.destinationQueuePair != MANAGEMENT_QUEUE_PAIR) {
             return packet.destinationQueuePair == QueuePair.MULTICAST_NUMBER && groups.deliver(packet, envelope);
         }
-        if (packet.queueKey != MANAGEMENT_QUEUE_KEY) {
+        if (!PortState.isInPartition(packet.partitionKey)) {
+            counters.increment(Counter.PARTITION_KEY_VIOLATIONS);
+        } else if (packet.queueKey != MANAGEMENT_QUEUE_KEY) {
             counters.increment(Counter.QUEUE_KEY_VIOLATIONS);
         } else if (packet.payloadBytes != MAD_BYTES) {
             counters.increment(Counter.CM_DROPPED_MALFORMED);
