@@ -78,6 +78,10 @@ public final class Transitions {
         missing.retainAll(rule.required);
         Set<Name> allowed = namesOf(type);
         allowed.removeIf(name -> !rule.required.contains(name) && !rule.optional.contains(name));
+        if (from == State.SEND_DRAINED && type != QueuePair.Type.RELIABLE) {
+            // Only a reliable queue pair may move to another port.
+            allowed.remove(PORT);
+        }
         missing.removeIf(attributes::has);
         Set<Name> surplus = EnumSet.allOf(Name.class);
         surplus.removeIf(name -> name == STATE || !attributes.has(name) || allowed.contains(name));
