@@ -1,0 +1,82 @@
+package io.adverb.soft.engine;
+
+import io.adverb.Access;
+import io.adverb.AddressVector;
+import io.adverb.Device;
+import io.adverb.QueuePair;
+import io.adverb.QueuePair.State;
+import io.adverb.QueuePairAttributes;
+import io.adverb.QueuePairOptions;
+import io.adverb.Region;
+import io.adverb.soft.SoftDevice;
+import io.adverb.soft.link.Link;
+import io.adverb.soft.link.udp.UdpLink;
+import io.adverb.spi.Devices;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** A device with its threads on a UDP link, one queue pair and one region. It counts its turns. */
+final class Side implements AutoCloseable {
+    final AtomicLong turns = new AtomicLong();
+    final Device device;
+    final QueuePair pair;
+    final Region region;
+
+    /** With its clock stopped, a device that has been polled does nothing more by itself. */
+    Side(boolean clockStopped) {
+        Link udp = UdpLink.open();
+        long stoppedAtNanos = udp.nanoTime();
+        Link watched = (Link) Proxy.newProxyInstance(
+                Link.class.getClassLoader(), new Class<?>[] {Link.class}, (_, method, arguments) -> {
+                    turns.addAndGet(method.getName().equals("receive") ? 1 : 0);
+                    try {
+                        return clockStopped && method.getName().equals("nanoTime")
+                                ? stoppedAtNanos
+                                : method.invoke(udp, arguments);
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                    }
+                });
+        device = Devices.over(SoftDevice.on(watched));
+        pair = device.defaultDomain().createQueuePair(QueuePairOptions.defaults());
+        region = device.defaultDomain().allocate(4096, Access.REMOTE_READ, Access.REMOTE_WRITE, Access.REMOTE_ATOMIC);
+    }
+
+    /** Connects to the queue pair that is named, takes one message, and lets the JVM exit at once. */
+    public static void main(String[] arguments) {
+        Side side = new Side(true);
+        side.connect(Integer.parseInt(arguments[0]));
+        side.pair.receive(1, side.region, 0, 8);
+        side.pair.receiveCompletions().poll(_ -> {}, 1);
+        System.out.println(side.pair.number());
+        while (side.pair.receiveCompletions().poll(_ -> {}, 1) == 0) {
+            Thread.onSpinWait();
+        }
+    }
+
+    void connect(int remoteNumber) {
+        pair.modify(QueuePairAttributes.to(State.INIT).port(1).partitionIndex(0).access(EnumSet.allOf(Access.class)));
+        pair.modify(QueuePairAttributes.to(State.READY_TO_RECEIVE)
+                .addressVector(AddressVector.to(InetAddress.ofLiteral("127.0.0.1")))
+                .pathMtuBytes(1024)
+                .remoteQueuePair(remoteNumber)
+                .receivePsn(0)
+                .incomingReadDepth(4)
+                .rnrDelay(Duration.ofMillis(1)));
+        pair.modify(QueuePairAttributes.to(State.READY_TO_SEND)
+                .sendPsn(0)
+                .ackTimeout(Duration.ZERO)
+                .retries(7)
+                .rnrRetries(7)
+                .outgoingReadDepth(4));
+    }
+
+    @Override
+    public void close() {
+        device.close();
+    }
+}

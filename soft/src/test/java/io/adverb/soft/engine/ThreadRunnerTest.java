@@ -1,0 +1,140 @@
+package io.adverb.soft.engine;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.adverb.RemoteRegion;
+import io.adverb.Status;
+import java.io.IOException;
+import java.lang.foreign.ValueLayout;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** Real threads and sockets. Every wait is far longer than it needs, so only a lost wake-up runs one out. */
+class ThreadRunnerTest {
+    private static final Duration PATIENCE = Duration.ofSeconds(60);
+
+    @AutoClose
+    private final Side near = new Side(false);
+
+    @AutoClose
+    private final Side far = new Side(false);
+
+    @Test
+    void servesOneSidedOperationsWhateverTheProgramDidLast() throws InterruptedException {
+        connect();
+        RemoteRegion remote = far.region.remote();
+        for (int round = 0; round < 30; round++) {
+            switch (round % 3) {
+                case 1 -> far.pair.receiveCompletions().poll(_ -> {}, 1);
+                case 2 -> far.pair.receiveCompletions().poll(_ -> {}, 1, Duration.ofMillis(2));
+                default -> {}
+            }
+            near.region.segment().set(ValueLayout.JAVA_LONG, 0, round);
+            near.pair.write(1, near.region, 0, 8, remote, 0);
+            near.pair.fetchAndAdd(2, near.region, 8, remote, 0, 100);
+            near.pair.read(3, near.region, 16, 8, remote, 0);
+            expectSent(3);
+            assertThat(near.region.segment().get(ValueLayout.JAVA_LONG, 16)).isEqualTo(round + 100);
+        }
+    }
+
+    @Test
+    void anIdleConnectedDeviceStopsTakingTurns() throws InterruptedException {
+        connect();
+        near.pair.write(1, near.region, 0, 8, far.region.remote(), 0);
+        expectSent(1);
+        FutureTask<Integer> waiting = start(Thread.ofPlatform(), () -> receive(far));
+        long before;
+        int looks = 0;
+        do {
+            assertThat(looks++).as("looks that found a device still turning").isLessThan(100);
+            before = near.turns.get() + far.turns.get();
+            Thread.sleep(200);
+        } while (near.turns.get() + far.turns.get() != before);
+        assertThat(before).isPositive();
+        assertThat(waiting.cancel(true)).isTrue();
+    }
+
+    @Test
+    void everyKindOfWaiterGetsItsMessage() throws Exception {
+        connect();
+        for (int round = 0; round < 50; round++) {
+            List<FutureTask<Integer>> waiters = new ArrayList<>();
+            for (int index = 0; index < 4; index++) {
+                far.pair.receive(index, far.region, 0, 8);
+                waiters.add(start(index % 2 == 0 ? Thread.ofPlatform() : Thread.ofVirtual(), () -> receive(far)));
+            }
+            for (int index = 0; index < 4; index++) {
+                Thread.sleep(round % 2);
+                near.pair.send(index, near.region, 0, 8);
+                expectSent(1);
+            }
+            for (FutureTask<Integer> waiter : waiters) {
+                assertThat(waiter.get()).isOne();
+            }
+        }
+    }
+
+    @Test
+    void closingTheDeviceEndsEveryWait() throws InterruptedException {
+        List<FutureTask<Integer>> waiters = List.of(
+                start(Thread.ofPlatform(), () -> receive(far)),
+                start(Thread.ofPlatform(), () -> receive(far)),
+                start(Thread.ofVirtual(), () -> receive(far)));
+        Thread.sleep(20);
+        far.close();
+        waiters.forEach(waiter -> assertThatThrownBy(waiter::get).hasCauseInstanceOf(IllegalStateException.class));
+    }
+
+    @Test
+    void aHeldAckLeavesWhenTheJvmExits() throws IOException, InterruptedException {
+        Process child = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "--enable-native-access=ALL-UNNAMED",
+                        "-XX:TieredStopAtLevel=1",
+                        "-XX:+UseSerialGC",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Side.class.getName(),
+                        String.valueOf(near.pair.number()))
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        try {
+            near.connect(Integer.parseInt(child.inputReader().readLine()));
+            near.pair.send(1, near.region, 0, 8);
+            expectSent(1);
+            assertThat(child.waitFor()).isZero();
+        } finally {
+            child.destroyForcibly();
+        }
+    }
+
+    private void connect() {
+        near.connect(far.pair.number());
+        far.connect(near.pair.number());
+    }
+
+    private void expectSent(int requests) throws InterruptedException {
+        for (int request = 0; request < requests; request++) {
+            assertThat(near.pair.sendCompletions().take(PATIENCE).status()).isEqualTo(Status.SUCCESS);
+        }
+    }
+
+    private static int receive(Side side) throws InterruptedException {
+        // Longer than a test may take, since a wait that runs out looks once more and could pass.
+        return side.pair.receiveCompletions().poll(_ -> {}, 1, Duration.ofHours(1));
+    }
+
+    private static FutureTask<Integer> start(Thread.Builder builder, Callable<Integer> body) {
+        FutureTask<Integer> task = new FutureTask<>(body);
+        builder.start(task);
+        return task;
+    }
+}
