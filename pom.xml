@@ -26,6 +26,7 @@
     <module>testkit</module>
     <module>bundle</module>
     <module>cli</module>
+    <module>examples/basics</module>
     <module>bench</module>
     <module>interop</module>
   </modules>
