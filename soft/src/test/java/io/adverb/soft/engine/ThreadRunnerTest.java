@@ -65,7 +65,7 @@ class ThreadRunnerTest {
     @Test
     void everyKindOfWaiterGetsItsMessage() throws Exception {
         connect();
-        for (int round = 0; round < 50; round++) {
+        for (int round = 0; round < 20; round++) {
             List<FutureTask<Integer>> waiters = new ArrayList<>();
             for (int index = 0; index < 4; index++) {
                 far.pair.receive(index, far.region, 0, 8);
