@@ -21,8 +21,8 @@ public final class Footprint {
     public static final List<String> JVM_FLAGS =
             List.of("-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch", "-XX:TieredStopAtLevel=1");
 
-    private static final int PAIRS = 1000;
-    private static final int WARM_UP_PAIRS = 100;
+    private static final int PAIRS = 400;
+    private static final int WARM_UP_PAIRS = 50;
     private static final int MESSAGE_BYTES = 64;
 
     private record Usage(long heapBytes, long residentBytes) {
