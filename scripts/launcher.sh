@@ -9,7 +9,7 @@ list_sources() {
     for main in */src/main; do
         [[ $main =~ ^(bench|examples|interop|netty)/ ]] || folders+=("$main")
     done
-    find pom.xml ./*/pom.xml .mvn "${folders[@]}" -type f -print0 | LC_ALL=C sort -z
+    find pom.xml ./*/pom.xml ./examples/*/pom.xml .mvn "${folders[@]}" -type f -print0 | LC_ALL=C sort -z
 }
 
 digest_sources() {
