@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module io.adverb.soft {
     requires io.adverb;
     requires io.adverb.linux;
+    requires static jdk.jfr;
     requires static org.jspecify;
 
     exports io.adverb.soft to

@@ -14,6 +14,9 @@ public final class Completion {
     @Nullable
     QueuePair queuePair;
 
+    /** Set in a copy, which may be kept until the queue pair has forgotten. */
+    private @Nullable String keptCause;
+
     Completion() {}
 
     /** Returns the number that the request was posted with. */
@@ -34,11 +37,22 @@ public final class Completion {
     /** Returns this completion if it succeeded, and otherwise throws an {@link RdmaException} that explains it. */
     public Completion orThrow() {
         if (!isSuccess()) {
-            throw new RdmaException(
-                    RdmaException.Reason.WORK_FAILED,
-                    operation() + " " + id() + " failed with " + status() + ": " + status().advice());
+            throw new RdmaException(RdmaException.Reason.WORK_FAILED, explanation());
         }
         return this;
+    }
+
+    /**
+     * Says how the request ended, for people to read. For a failure that is the usual cause and remedy, and on the software
+     * adapter also the particulars, such as which key, range or right was wrong.
+     */
+    public String explanation() {
+        if (isSuccess()) {
+            return operation() + " " + id() + " succeeded";
+        }
+        String particulars = cause();
+        return operation() + " " + id() + " failed with " + status() + ": " + status().advice()
+                + (particulars == null ? "" : " (" + particulars + ")");
     }
 
     /** Returns what the request was. */
@@ -102,11 +116,16 @@ public final class Completion {
         Completion copy = new Completion();
         copy.record.copyFrom(record);
         copy.queuePair = queuePair;
+        copy.keptCause = isSuccess() ? null : cause();
         return copy;
     }
 
     @Override
     public String toString() {
         return "Completion[" + operation() + " " + id() + " " + status() + ", " + length() + " bytes]";
+    }
+
+    private @Nullable String cause() {
+        return keptCause != null || queuePair == null ? keptCause : queuePair.causeOf(record);
     }
 }

@@ -1,5 +1,6 @@
 package io.adverb;
 
+import io.adverb.spi.CompletionRecord;
 import io.adverb.spi.QueuePairDriver;
 import io.adverb.spi.QueuePairSpec;
 import io.adverb.spi.Rights;
@@ -7,6 +8,7 @@ import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -329,6 +331,25 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
     public final LinkType link() {
         lifetime.checkOpen();
         return driver.link();
+    }
+
+    /** Returns its counts of drops, retries and violations, by name. Only the software adapter has any. */
+    public final Map<String, Long> counters() {
+        lifetime.checkOpen();
+        return driver.counters();
+    }
+
+    /**
+     * Returns why it failed, for people to read, even after it is closed. At the target of a refused read or write, this
+     * is where to learn which key, range or right was wrong. Null if it has not failed, or if the device does not say.
+     */
+    public final @Nullable String failure() {
+        return driver.failure();
+    }
+
+    @Nullable
+    String causeOf(CompletionRecord failed) {
+        return driver.causeOf(failed);
     }
 
     /** Returns the domain, in which to make regions for this queue pair. */

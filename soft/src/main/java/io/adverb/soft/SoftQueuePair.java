@@ -6,6 +6,7 @@ import io.adverb.QueuePairAttributes;
 import io.adverb.soft.engine.Engine;
 import io.adverb.soft.transport.Endpoint;
 import io.adverb.soft.transport.Limits;
+import io.adverb.spi.CompletionRecord;
 import io.adverb.spi.EventListener;
 import io.adverb.spi.InUseException;
 import io.adverb.spi.QueuePairDriver;
@@ -14,6 +15,7 @@ import io.adverb.spi.WorkRequest;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -56,6 +58,21 @@ public final class SoftQueuePair implements QueuePairDriver {
     @Override
     public LinkType link() {
         return ticket.call(endpoint::link);
+    }
+
+    @Override
+    public Map<String, Long> counters() {
+        return ticket.call(endpoint::counters);
+    }
+
+    @Override
+    public @Nullable String failure() {
+        return endpoint.diagnosis().failure();
+    }
+
+    @Override
+    public @Nullable String causeOf(CompletionRecord failed) {
+        return endpoint.diagnosis().causeOf(failed);
     }
 
     @Override

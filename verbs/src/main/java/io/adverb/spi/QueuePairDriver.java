@@ -3,6 +3,7 @@ package io.adverb.spi;
 import io.adverb.LinkType;
 import io.adverb.QueuePairAttributes;
 import java.net.InetAddress;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair. A request holds its place in a queue until its completion, or a later one, has been polled. */
@@ -11,6 +12,20 @@ public interface QueuePairDriver extends AutoCloseable {
 
     default LinkType link() {
         return LinkType.KERNEL_DEVICE;
+    }
+
+    default Map<String, Long> counters() {
+        return Map.of();
+    }
+
+    /** Returns why the queue pair failed, if that is known. It may be closed. */
+    default @Nullable String failure() {
+        return null;
+    }
+
+    /** Returns what is known of a failed request beyond its status. The queue pair may be closed. */
+    default @Nullable String causeOf(CompletionRecord failed) {
+        return null;
     }
 
     /** Checks the change with {@link Transitions} and makes it, wholly or not at all. */

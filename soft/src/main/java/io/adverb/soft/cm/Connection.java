@@ -16,6 +16,7 @@ import io.adverb.soft.cm.message.Fields.Req;
 import io.adverb.soft.cm.message.Mad;
 import io.adverb.soft.cm.message.Mad.Kind;
 import io.adverb.soft.cm.message.Rejections;
+import io.adverb.soft.journal.Journal;
 import io.adverb.spi.ConnectionNotice;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -323,7 +324,7 @@ final class Connection implements Conversation, Outbox.Sender {
             finish(Statuses.TIMED_OUT, "the peer did not confirm the disconnection: check that it is still running");
         } else {
             reject(Rejections.UNKNOWN_ID, NO_DATA);
-            owner.tell(Notices.NO_ANSWER);
+            conclude(Notices.NO_ANSWER);
         }
     }
 
@@ -367,6 +368,7 @@ final class Connection implements Conversation, Outbox.Sender {
 
     private void becomeEstablished() {
         state = State.ESTABLISHED;
+        Journal.connection(ConnectionNotice.of(ConnectionEvent.Type.ESTABLISHED), path.local(), path.remote());
         line.settle();
         board.unconfirmed.remove(terms.localQueuePair, this);
         pulse = new Pulse(board.adapter, this, terms.localQueuePair, remoteId());
@@ -382,13 +384,18 @@ final class Connection implements Conversation, Outbox.Sender {
 
     private void fail(ConnectionNotice notice) {
         end(null);
-        owner.tell(notice);
+        conclude(notice);
     }
 
     private void finish(int status, String detail) {
         end(null);
         owner.startTimeWait();
-        owner.tell(ConnectionNotice.of(ConnectionEvent.Type.DISCONNECTED, status, detail));
+        conclude(ConnectionNotice.of(ConnectionEvent.Type.DISCONNECTED, status, detail));
+    }
+
+    private void conclude(ConnectionNotice notice) {
+        Journal.connection(notice, path.local(), path.remote());
+        owner.tell(notice);
     }
 
     private void end(@Nullable Mad rejection) {

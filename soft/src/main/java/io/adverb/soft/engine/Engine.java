@@ -3,6 +3,7 @@ package io.adverb.soft.engine;
 import io.adverb.soft.cm.Adapter;
 import io.adverb.soft.cm.ConnectionManager;
 import io.adverb.soft.cm.InfinibandCm;
+import io.adverb.soft.journal.Journal;
 import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Envelope;
 import io.adverb.soft.link.Flow;
@@ -236,8 +237,7 @@ public final class Engine implements Adapter {
             turn();
         } catch (RuntimeException e) {
             link.counters().increment(Counter.INTERNAL_ERRORS);
-            System.getLogger("io.adverb.soft")
-                    .log(System.Logger.Level.ERROR, "a turn of the software adapter failed", e);
+            Journal.bug("a turn of the software adapter failed", e);
         }
     }
 

@@ -1,9 +1,11 @@
 package io.adverb.soft.link;
 
 import java.util.Collections;
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 
 /** A device's counts, guarded by its engine's lock. */
 public final class Counters {
@@ -23,8 +25,12 @@ public final class Counters {
 
     /** Returns every count under its name in lower case. */
     public Map<String, Long> snapshot() {
+        return snapshot(EnumSet.allOf(Counter.class));
+    }
+
+    Map<String, Long> snapshot(Set<Counter> chosen) {
         Map<String, Long> named = new LinkedHashMap<>();
-        for (Counter counter : Counter.values()) {
+        for (Counter counter : chosen) {
             named.put(counter.name().toLowerCase(Locale.ROOT), get(counter));
         }
         return Collections.unmodifiableMap(named);

@@ -3,9 +3,9 @@ package io.adverb.soft.transport;
 import io.adverb.Operation;
 import io.adverb.Status;
 import io.adverb.soft.link.Counter;
-import io.adverb.soft.link.Counters;
 import io.adverb.soft.link.Envelope;
 import io.adverb.soft.link.Loan;
+import io.adverb.soft.link.QueuePairCounters;
 import io.adverb.soft.memory.MemoryFault;
 import io.adverb.soft.wire.Opcode;
 import io.adverb.soft.wire.Packet;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class Completer {
     private final ReliableRequester requester;
     private final Endpoint endpoint;
-    private final Counters counters;
+    private final QueuePairCounters counters;
 
     /** The response that was last found missing, and the latest PSN seen beyond it. */
     private long missingPsn = -1;
@@ -29,7 +29,7 @@ final class Completer {
     Completer(ReliableRequester requester) {
         this.requester = requester;
         endpoint = requester.endpoint;
-        counters = requester.transport.counters;
+        counters = endpoint.counters;
     }
 
     void onResponse(Packet packet, Envelope envelope) {
@@ -120,8 +120,7 @@ final class Completer {
                 return;
             }
         } catch (MemoryFault fault) {
-            endpoint.explain(fault);
-            requester.fail(Status.LOCAL_PROTECTION_ERROR);
+            requester.fail(entry.fail(Status.LOCAL_PROTECTION_ERROR, fault));
             return;
         }
         requester.onAnswered(entry, (int) packets);

@@ -16,11 +16,11 @@ final class DatagramResponder extends Responder {
     @Override
     void onRequest(Packet packet, Envelope envelope) {
         if (packet.queueKey != endpoint.settings.queueKey) {
-            transport.counters.increment(Counter.QUEUE_KEY_VIOLATIONS);
+            endpoint.counters.increment(Counter.QUEUE_KEY_VIOLATIONS);
             return;
         }
         if (!takeReceive()) {
-            transport.counters.increment(Counter.DROPPED_NO_RECEIVE);
+            endpoint.counters.increment(Counter.DROPPED_NO_RECEIVE);
             return;
         }
         try {
@@ -35,8 +35,8 @@ final class DatagramResponder extends Responder {
             if (refusal.cause == Refusal.Cause.LOCAL_FAULT) {
                 failWith(refusal);
             } else {
-                endpoint.explain(refusal);
-                transport.counters.increment(Counter.DROPPED_DAMAGED_MESSAGE);
+                endpoint.diagnosis.onDropped(refusal);
+                endpoint.counters.increment(Counter.DROPPED_DAMAGED_MESSAGE);
             }
         }
     }

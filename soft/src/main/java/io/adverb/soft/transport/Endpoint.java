@@ -8,8 +8,10 @@ import io.adverb.QueuePair.State;
 import io.adverb.QueuePairAttributes;
 import io.adverb.QueuePairAttributes.Name;
 import io.adverb.Status;
+import io.adverb.soft.journal.Journal;
 import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Envelope;
+import io.adverb.soft.link.QueuePairCounters;
 import io.adverb.soft.memory.Domain;
 import io.adverb.soft.memory.Scatter;
 import io.adverb.soft.time.Timer;
@@ -21,7 +23,10 @@ import io.adverb.spi.EventListener;
 import io.adverb.spi.QueuePairSpec;
 import io.adverb.spi.Transitions;
 import io.adverb.spi.WorkRequest;
-import java.lang.System.Logger.Level;
+import java.net.InetAddress;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +49,8 @@ public final class Endpoint {
     final Domain domain;
     final Scatter scatter;
     final int number;
+    final QueuePairCounters counters;
+    final Diagnosis diagnosis = new Diagnosis(this);
     State state = State.RESET;
     Settings settings = Settings.UNSET;
 
@@ -68,6 +75,7 @@ public final class Endpoint {
         this.spec = spec;
         this.wiring = wiring;
         domain = wiring.domain;
+        counters = new QueuePairCounters(transport.counters);
         service = switch (spec.type()) {
             case RELIABLE -> Opcode.Service.RC;
             case UNRELIABLE -> Opcode.Service.UC;
@@ -90,6 +98,20 @@ public final class Endpoint {
         return attachment.destination == null ? LinkType.UDP : attachment.destination.flow.type();
     }
 
+    public Diagnosis diagnosis() {
+        return diagnosis;
+    }
+
+    /** Returns its counts by name. Those of its traffic start again when it is reset. */
+    public Map<String, Long> counters() {
+        Map<String, Long> named = new LinkedHashMap<>();
+        named.put("sends_posted", requester.queue.tail);
+        named.put("sends_finished", requester.queue.head);
+        named.put("packets_received", packetsHeard);
+        named.putAll(counters.snapshot());
+        return Collections.unmodifiableMap(named);
+    }
+
     public ReceiveQueue receives() {
         return receives;
     }
@@ -99,6 +121,7 @@ public final class Endpoint {
         State to = Transitions.check(spec.type(), from, change);
         if (to == State.RESET) {
             reset();
+            diagnosis.clear();
             return;
         }
         Settings changed = new Settings(settings.attributes.plus(change));
@@ -114,6 +137,9 @@ public final class Endpoint {
             return;
         }
         state = to;
+        if (from == State.SEND_ERROR) {
+            diagnosis.clear();
+        }
         if (change.has(Name.RECEIVE_PSN)) {
             responder.expectedPsn = change.receivePsn();
         }
@@ -185,11 +211,11 @@ public final class Endpoint {
         Destination destination = attachment.destination;
         boolean congestion = packet.opcode.service == Opcode.Service.CONGESTION;
         if (!isReceiving() || (packet.opcode.service != service && !congestion)) {
-            transport.counters.increment(Counter.DROPPED_NOT_RECEIVING);
+            counters.increment(Counter.DROPPED_NOT_RECEIVING);
         } else if (destination != null && !destination.gid.sameAs(envelope.source)) {
-            transport.counters.increment(Counter.DROPPED_WRONG_SOURCE);
+            counters.increment(Counter.DROPPED_WRONG_SOURCE);
         } else if (!PortState.partitionsMatch(packet.partitionKey, settings.partitionKey)) {
-            transport.counters.increment(Counter.PARTITION_KEY_VIOLATIONS);
+            counters.increment(Counter.PARTITION_KEY_VIOLATIONS);
         } else if (congestion) {
             onCongestion();
         } else {
@@ -275,14 +301,17 @@ public final class Endpoint {
         wiring.events.onEvent(event, 0);
     }
 
-    /** Says why a request failed, which its status alone cannot. */
-    void explain(Exception cause) {
-        Log.LOGGER.log(Level.DEBUG, () -> "queue pair 0x" + Integer.toHexString(number) + ": " + cause.getMessage());
+    @Nullable
+    InetAddress peerAddress() {
+        return attachment.destination == null
+                ? null
+                : attachment.destination.vector().destination();
     }
 
     /** Fails the queue pair before the turn ends, for callers that are in the middle of its queues. */
-    void failSoon() {
+    public void failSoon(String cause) {
         if (state != State.ERROR) {
+            diagnosis.onFailure(cause);
             doomed = true;
             schedule();
         }
@@ -326,6 +355,8 @@ public final class Endpoint {
             }
         } else if (completer != null && isSending()) {
             completer.onResponse(packet, envelope);
+        } else {
+            counters.increment(Counter.STALE_RESPONSES);
         }
     }
 
@@ -335,17 +366,16 @@ public final class Endpoint {
     }
 
     private void onCongestion() {
-        transport.counters.increment(Counter.CONGESTION_NOTIFICATIONS);
+        counters.increment(Counter.CONGESTION_NOTIFICATIONS);
         if (attachment.peer != null) {
             attachment.peer.onLoss(transport.nowNanos);
         }
     }
 
     private void onBrokenInvariant(RuntimeException bug) {
-        transport.counters.increment(Counter.INTERNAL_ERRORS);
-        Log.LOGGER.log(
-                Level.ERROR, "a bug in the software adapter failed queue pair 0x" + Integer.toHexString(number), bug);
-        failSoon();
+        counters.increment(Counter.INTERNAL_ERRORS);
+        Journal.bug("a bug in the software adapter failed queue pair 0x" + Integer.toHexString(number), bug);
+        failSoon("a bug in the software adapter: " + bug);
     }
 
     private void reattach(QueuePairAttributes change, Settings changed) {
@@ -391,10 +421,5 @@ public final class Endpoint {
                 ? new ReliableRequester(this, wiring.sendCompletions)
                 : new UnreliableRequester(this, wiring.sendCompletions);
         completer = requester instanceof ReliableRequester reliable ? new Completer(reliable) : null;
-    }
-
-    /** Finding a logger is slow, so it waits until there is something to say. */
-    private static final class Log {
-        static final System.Logger LOGGER = System.getLogger("io.adverb.soft");
     }
 }

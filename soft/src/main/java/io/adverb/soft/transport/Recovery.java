@@ -110,6 +110,7 @@ final class Recovery {
         if (allowed == ENDLESS_RNR_RETRIES) {
             waitNanos = Math.max(waitNanos, Math.min(SLOWEST_RNR_NANOS, waitNanos << (refusals / 2)));
         }
+        endpoint.counters.increment(Counter.RNR_WAITS);
         refusals = Math.min(refusals + 1, 20);
         timeouts = 0;
         probing = true;
@@ -144,9 +145,9 @@ final class Recovery {
             repairedSinceNanos = silentSinceNanos;
         }
         if (transport.nowNanos < timeoutAtNanos()) {
-            transport.counters.increment(Counter.TAIL_REPAIRS);
+            endpoint.counters.increment(Counter.TAIL_REPAIRS);
         } else {
-            transport.counters.increment(Counter.ACK_TIMEOUTS);
+            endpoint.counters.increment(Counter.ACK_TIMEOUTS);
             if (timeouts++ >= endpoint.settings.retries) {
                 requester.fail(Status.RETRY_EXCEEDED);
                 return;

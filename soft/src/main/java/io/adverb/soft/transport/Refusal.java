@@ -42,4 +42,8 @@ final class Refusal extends Exception {
     Refusal(Cause cause, MemoryFault fault) {
         this(cause, String.valueOf(fault.getMessage()));
     }
+
+    String why() {
+        return String.valueOf(getMessage());
+    }
 }

@@ -238,7 +238,7 @@ final class ReliableRequester extends Requester {
         flightBytes += costBytes;
         endpoint.peer().onSent(costBytes);
         if (fromPsn < highestPsn) {
-            transport.counters.add(
+            endpoint.counters.add(
                     Counter.PACKETS_RESENT, entry.isMessage() ? Math.min(nextPsn, highestPsn) - fromPsn : 1);
         } else if (timedPsn == NOT_TIMING) {
             timedPsn = nextPsn;

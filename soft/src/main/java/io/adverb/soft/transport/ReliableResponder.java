@@ -47,6 +47,7 @@ final class ReliableResponder extends Responder {
     @Override
     void onRequest(Packet packet, Envelope envelope) {
         if (fatal != null) {
+            endpoint.counters.increment(Counter.DROPPED_NOT_RECEIVING);
             return;
         }
         int ahead = Psn.distance(expectedPsn, packet.psn);
@@ -99,12 +100,13 @@ final class ReliableResponder extends Responder {
         packet.syndrome = syndrome;
         packet.messageNumber = messageNumber;
         transport.send(endpoint.destination());
-        transport.counters.increment(
-                switch (syndrome) {
-                    case Syndrome.ACK -> Counter.ACKS_SENT;
-                    case Syndrome.SEQUENCE_ERROR -> Counter.SEQUENCE_NAKS_SENT;
-                    default -> Syndrome.isRnr(syndrome) ? Counter.RNR_NAKS_SENT : Counter.ERROR_NAKS_SENT;
-                });
+        if (syndrome == Syndrome.ACK) {
+            transport.counters.increment(Counter.ACKS_SENT);
+        } else if (syndrome == Syndrome.SEQUENCE_ERROR) {
+            endpoint.counters.increment(Counter.SEQUENCE_NAKS_SENT);
+        } else {
+            endpoint.counters.increment(Syndrome.isRnr(syndrome) ? Counter.RNR_NAKS_SENT : Counter.ERROR_NAKS_SENT);
+        }
     }
 
     private void execute(Packet packet, Envelope envelope) throws Refusal {
@@ -211,7 +213,7 @@ final class ReliableResponder extends Responder {
     }
 
     private void onOutOfSequence(int ahead) {
-        transport.counters.increment(Counter.OUT_OF_SEQUENCE_REQUESTS);
+        endpoint.counters.increment(Counter.OUT_OF_SEQUENCE_REQUESTS);
         // One NAK for each gap, and another only if the PSNs start over, which means that the repair was lost too.
         if (!refusedForNow && (lastAhead == 0 || ahead < lastAhead)) {
             oweNow(Syndrome.SEQUENCE_ERROR);
@@ -221,7 +223,7 @@ final class ReliableResponder extends Responder {
 
     /** A duplicate may be a stale copy, so nothing about it may change memory or fail the queue pair. */
     private void onDuplicate(Packet packet) {
-        transport.counters.increment(Counter.DUPLICATE_REQUESTS);
+        endpoint.counters.increment(Counter.DUPLICATE_REQUESTS);
         switch (packet.opcode.kind) {
             case SEND, WRITE -> {
                 owed = owed == NOTHING ? Syndrome.ACK : owed;

@@ -138,8 +138,7 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
                 nextPsn += Psn.packetsIn(bytes, mtuBytes);
             } while (offset < end);
         } catch (MemoryFault fault) {
-            endpoint.explain(fault);
-            entry.status = Status.LOCAL_PROTECTION_ERROR;
+            entry.fail(Status.LOCAL_PROTECTION_ERROR, fault);
         }
     }
 
@@ -253,12 +252,12 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
             }
             return Status.SUCCESS;
         } catch (MemoryFault fault) {
-            endpoint.explain(fault);
-            return switch (entry.operation) {
+            Status status = switch (entry.operation) {
                 case BIND_WINDOW -> Status.WINDOW_BIND_ERROR;
                 case INVALIDATE -> Status.LOCAL_OPERATION_ERROR;
                 default -> Status.LOCAL_PROTECTION_ERROR;
             };
+            return entry.fail(status, fault);
         }
     }
 }

@@ -151,10 +151,11 @@ abstract sealed class Responder permits ReliableResponder, UnreliableResponder, 
 
     /** Tells the program of a refusal, through the receive in hand or else as an event, and fails the queue pair. */
     final void failWith(Refusal refusal) {
-        endpoint.explain(refusal);
         if (holdsReceive) {
+            endpoint.diagnosis.onReceiveFailed(receive.id, refusal);
             failReceive(refusal.cause.receiveStatus);
         } else {
+            endpoint.diagnosis.onRefused(refusal);
             endpoint.raise(refusal.cause.event);
         }
         endpoint.enterError();

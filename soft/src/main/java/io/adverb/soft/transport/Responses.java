@@ -195,7 +195,7 @@ final class Responses {
         } else {
             responder.stop();
             // Any receive in hand belongs to a later request, so it is flushed and the event names the cause.
-            endpoint.explain(refusal);
+            endpoint.diagnosis.onRefused(refusal);
             endpoint.raise(refusal.cause.event);
             endpoint.enterError();
         }

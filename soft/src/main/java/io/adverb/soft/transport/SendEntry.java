@@ -2,6 +2,7 @@ package io.adverb.soft.transport;
 
 import io.adverb.Operation;
 import io.adverb.Status;
+import io.adverb.soft.memory.MemoryFault;
 import io.adverb.spi.WorkRequest;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +35,17 @@ final class SendEntry {
 
     /** A failure found on this side, which is reported when the requests before this one have completed. */
     Status status = Status.SUCCESS;
+
+    /** More about that failure, until it has been reported. */
+    @Nullable
+    String cause;
+
+    /** Records a failure, and returns its status. */
+    Status fail(Status failure, MemoryFault fault) {
+        status = failure;
+        cause = fault.getMessage();
+        return failure;
+    }
 
     boolean has(int flag) {
         return (flags & flag) != 0;

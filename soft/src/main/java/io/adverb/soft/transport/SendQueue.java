@@ -57,14 +57,16 @@ final class SendQueue {
     void complete(Status status) {
         SendEntry entry = at(head++);
         entry.datagramDestination = null;
-        if (status == Status.SUCCESS && !entry.has(WorkRequest.SIGNALLED)) {
+        if (status != Status.SUCCESS) {
+            endpoint.diagnosis.onSendFailed(entry, status);
+        } else if (!entry.has(WorkRequest.SIGNALLED)) {
             occupancy.places--;
             return;
         }
         CompletionRecord completion = endpoint.beginCompletion(entry.id, entry.operation, status);
         completion.lengthBytes = entry.isLocal() || status != Status.SUCCESS ? 0 : entry.lengthBytes;
         if (!completions.add(completion, occupancy, false)) {
-            endpoint.failSoon();
+            endpoint.failSoon("its completion queue has overrun");
         }
     }
 
@@ -103,8 +105,7 @@ final class SendQueue {
             SegmentMemory.copyInline(data, offset, entry.inlineData, entry.lengthBytes);
             return Status.SUCCESS;
         } catch (MemoryFault fault) {
-            endpoint.explain(fault);
-            return Status.LOCAL_PROTECTION_ERROR;
+            return entry.fail(Status.LOCAL_PROTECTION_ERROR, fault);
         }
     }
 }

@@ -32,7 +32,7 @@ final class UnreliableResponder extends Responder {
             if (refusal.cause == Refusal.Cause.LOCAL_FAULT) {
                 failWith(refusal);
             } else {
-                endpoint.explain(refusal);
+                endpoint.diagnosis.onDropped(refusal);
                 drop(Counter.DROPPED_DAMAGED_MESSAGE);
             }
         }
@@ -40,6 +40,6 @@ final class UnreliableResponder extends Responder {
 
     private void drop(Counter reason) {
         openKind = null;
-        transport.counters.increment(reason);
+        endpoint.counters.increment(reason);
     }
 }
