@@ -5,7 +5,7 @@ import io.adverb.spi.Rights;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -18,8 +18,8 @@ public final class Region implements AutoCloseable {
     final Lifetime lifetime;
     final Signal written = new Signal();
 
-    /** Windows whose latest bind named this region. Guarded by the device's control lock. */
-    final List<Window> windows = new ArrayList<>(0);
+    /** Windows whose binds have named this region. Guarded by the device's control lock. */
+    final Set<Window> windows = new LinkedHashSet<>(0);
 
     private final @Nullable Arena ownArena;
     private final Runnable forceClose = this::forceClose;
@@ -134,6 +134,8 @@ public final class Region implements AutoCloseable {
 
     private void deregister() {
         registration.driver().close();
+        windows.forEach(window -> window.forget(this));
+        windows.clear();
         unwatchScope();
     }
 
@@ -143,11 +145,22 @@ public final class Region implements AutoCloseable {
             close();
         } catch (InUseException e) {
             synchronized (lifetime.device.control) {
-                List.copyOf(windows).forEach(Window::close);
-                lifetime.close(this::deregister);
+                closeWindowsAndDeregister();
             }
             written.fire();
             freeOwnMemory();
+        }
+    }
+
+    private void closeWindowsAndDeregister() {
+        List.copyOf(windows).stream()
+                .filter(window -> window.wasLastBoundTo(this))
+                .forEach(Window::close);
+        try {
+            lifetime.close(this::deregister);
+        } catch (InUseException heldByAnEarlierBind) {
+            List.copyOf(windows).forEach(Window::close);
+            lifetime.close(this::deregister);
         }
     }
 

@@ -1,6 +1,8 @@
 package io.adverb;
 
 import io.adverb.spi.WindowDriver;
+import java.util.HashSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +26,9 @@ public final class Window implements AutoCloseable {
     private final Type type;
     private volatile RemoteRegion remote;
     private @Nullable Region region;
+
+    /** The open regions that its binds have named. A bind may fail or be flushed, so any of them may still hold it. */
+    private final Set<Region> named = new HashSet<>(1);
 
     Window(ProtectionDomain domain, Type type) {
         this.domain = domain;
@@ -52,7 +57,8 @@ public final class Window implements AutoCloseable {
     public void close() {
         lifetime.close(() -> {
             driver.close();
-            leaveRegion();
+            named.forEach(target -> target.windows.remove(this));
+            named.clear();
         });
     }
 
@@ -68,16 +74,17 @@ public final class Window implements AutoCloseable {
 
     /** Records a posted bind, under the device's control lock. */
     void bound(Region target, RemoteRegion range) {
-        leaveRegion();
         region = target;
+        named.add(target);
         target.windows.add(this);
         remote = range;
     }
 
-    private void leaveRegion() {
-        if (region != null) {
-            region.windows.remove(this);
-            region = null;
-        }
+    boolean wasLastBoundTo(Region target) {
+        return region == target;
+    }
+
+    void forget(Region closed) {
+        named.remove(closed);
     }
 }
