@@ -4,8 +4,8 @@ import static io.adverb.Operation.SEND;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.AddressVector;
+import io.adverb.QueuePair;
 import io.adverb.QueuePair.State;
-import io.adverb.QueuePair.Type;
 import io.adverb.soft.link.Counter;
 import io.adverb.spi.AddressHandleDriver;
 import io.adverb.spi.WorkRequest;
@@ -14,7 +14,7 @@ import java.util.HexFormat;
 import org.junit.jupiter.api.Test;
 
 class DatagramTest extends Script {
-    private final Pair pair = open(Type.DATAGRAM);
+    private final Pair pair = open(QueuePair.Type.DATAGRAM);
     private final AddressHandleDriver handle =
             domain.createAddressHandle(AddressVector.to(peer.host().ipv4()));
 

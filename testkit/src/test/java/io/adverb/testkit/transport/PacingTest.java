@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.adverb.AddressVector;
-import io.adverb.QueuePair.Type;
+import io.adverb.QueuePair;
 import io.adverb.testkit.network.Packet;
 import java.time.Duration;
 import java.util.List;
@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class PacingTest extends Script {
     @ParameterizedTest
     @CsvSource({"RELIABLE, 2500", "UNRELIABLE, 2500", "UNRELIABLE, 10000"})
-    void holdsAStreamToItsStaticRate(Type type, int megabitsPerSecond) {
+    void holdsAStreamToItsStaticRate(QueuePair.Type type, int megabitsPerSecond) {
         Pair pair = paced(type, megabitsPerSecond);
         for (int id = 0; id < 16; id++) {
             pair.post(WRITE, id, REGION_BYTES);
@@ -37,7 +37,7 @@ class PacingTest extends Script {
 
     @Test
     void pacesReadResponses() {
-        paced(Type.RELIABLE, 2500).in(Frame.read(0, FULL, fullKey, REGION_BYTES));
+        paced(QueuePair.Type.RELIABLE, 2500).in(Frame.read(0, FULL, fullKey, REGION_BYTES));
         runMillis(2);
         List<Packet> responses = packets();
         assertThat(responses).hasSize(64);
@@ -47,7 +47,7 @@ class PacingTest extends Script {
 
     @Test
     void aPeersReadsDoNotUseUpTheWholeRate() {
-        Pair pair = paced(Type.RELIABLE, 2500);
+        Pair pair = paced(QueuePair.Type.RELIABLE, 2500);
         for (int read = 0; read < 4; read++) {
             pair.in(Frame.read(read * 64, FULL, fullKey, REGION_BYTES));
         }
@@ -58,7 +58,7 @@ class PacingTest extends Script {
         assertThat(sent.indexOf("SEND_ONLY 0")).isBetween(0, 100);
     }
 
-    private Pair paced(Type type, int megabitsPerSecond) {
+    private Pair paced(QueuePair.Type type, int megabitsPerSecond) {
         AddressVector vector = AddressVector.to(peer.host().ipv4()).rateMegabitsPerSecond(megabitsPerSecond);
         return new Pair(this, type, Pair.DEPTH)
                 .ready(all -> all.addressVector(vector).pathMtuBytes(4096));

@@ -6,8 +6,8 @@ import io.adverb.Access;
 import io.adverb.AddressVector;
 import io.adverb.DeviceEvent;
 import io.adverb.Operation;
+import io.adverb.QueuePair;
 import io.adverb.QueuePair.State;
-import io.adverb.QueuePair.Type;
 import io.adverb.QueuePairAttributes;
 import io.adverb.spi.CompletionQueueDriver;
 import io.adverb.spi.CompletionRecord;
@@ -32,9 +32,9 @@ final class Pair {
     final QueuePairDriver driver;
 
     private final Script script;
-    private final Type type;
+    private final QueuePair.Type type;
 
-    Pair(Script script, Type type, int completionCapacity) {
+    Pair(Script script, QueuePair.Type type, int completionCapacity) {
         this.script = script;
         this.type = type;
         queue = script.device.createCompletionQueue(completionCapacity, 0, () -> {}, (event, _) -> events.add(event));
@@ -50,21 +50,21 @@ final class Pair {
         QueuePairAttributes receiving = QueuePairAttributes.to(State.READY_TO_RECEIVE);
         QueuePairAttributes sending =
                 QueuePairAttributes.to(State.READY_TO_SEND).sendPsn(all.sendPsn());
-        if (type != Type.DATAGRAM) {
+        if (type != QueuePair.Type.DATAGRAM) {
             receiving = receiving
                     .addressVector(all.addressVector())
                     .pathMtuBytes(all.pathMtuBytes())
                     .remoteQueuePair(all.remoteQueuePair())
                     .receivePsn(all.receivePsn());
         }
-        if (type == Type.RELIABLE) {
+        if (type == QueuePair.Type.RELIABLE) {
             receiving = receiving.incomingReadDepth(all.incomingReadDepth()).rnrDelay(all.rnrDelay());
             sending = sending.ackTimeout(all.ackTimeout())
                     .retries(all.retries())
                     .rnrRetries(all.rnrRetries())
                     .outgoingReadDepth(all.outgoingReadDepth());
         }
-        driver.modify(type == Type.DATAGRAM ? init.queueKey(QUEUE_KEY) : init.access(all.access()));
+        driver.modify(type == QueuePair.Type.DATAGRAM ? init.queueKey(QUEUE_KEY) : init.access(all.access()));
         driver.modify(receiving);
         driver.modify(sending);
         return this;

@@ -7,8 +7,8 @@ import static io.adverb.Operation.SEND;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.adverb.QueuePair;
 import io.adverb.QueuePair.State;
-import io.adverb.QueuePair.Type;
 import io.adverb.QueuePairAttributes;
 import io.adverb.RdmaException;
 import io.adverb.soft.link.Counter;
@@ -57,7 +57,7 @@ class StatesTest extends Script {
 
     @Test
     void aReceiveThatOverrunsIsNeverAcknowledged() {
-        Pair pair = new Pair(this, Type.RELIABLE, 1).ready(all -> all);
+        Pair pair = new Pair(this, QueuePair.Type.RELIABLE, 1).ready(all -> all);
         pair.receive(1, 8);
         pair.receive(2, 8);
         pair.in(Frame.send(0, 8), Frame.send(1, 8));
@@ -67,7 +67,7 @@ class StatesTest extends Script {
 
     @Test
     void aSendThatOverrunsFailsItsQueuePair() {
-        Pair pair = new Pair(this, Type.RELIABLE, 1).ready(all -> all);
+        Pair pair = new Pair(this, QueuePair.Type.RELIABLE, 1).ready(all -> all);
         pair.post(request(SEND, 1, 8), request(SEND, 2, 8), request(SEND, 3, 8));
         pair.in(Frame.ack(1));
         network.settle();

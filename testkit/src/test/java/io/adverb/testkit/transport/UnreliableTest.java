@@ -4,14 +4,14 @@ import static io.adverb.Operation.READ;
 import static io.adverb.Operation.SEND;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.adverb.QueuePair;
 import io.adverb.QueuePair.State;
-import io.adverb.QueuePair.Type;
 import io.adverb.soft.link.Counter;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
 class UnreliableTest extends Script {
-    private final Pair pair = open(Type.UNRELIABLE);
+    private final Pair pair = open(QueuePair.Type.UNRELIABLE);
 
     @Test
     void sendsOnceAsksForNothingAndCompletesAtOnce() {
