@@ -53,7 +53,9 @@ public final class Packet {
         ip.put(header.source.getAddress()).put(header.destination.getAddress());
         ip.putShort((short) Link.ROCE_PORT).putShort((short) Link.ROCE_PORT);
         ip.putShort((short) udpBytes).putShort((short) 0).put(transport);
-        Icrc.seal(ip.array());
+        if (transport.length >= BASE_HEADER_BYTES) {
+            Icrc.seal(ip.array());
+        }
         return new Packet(sender, header, ip.array(), sentNanos);
     }
 
