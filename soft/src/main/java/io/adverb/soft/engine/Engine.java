@@ -8,6 +8,7 @@ import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Envelope;
 import io.adverb.soft.link.Flow;
 import io.adverb.soft.link.Link;
+import io.adverb.soft.link.PacketBuffer;
 import io.adverb.soft.link.Receiver;
 import io.adverb.soft.time.Timers;
 import io.adverb.soft.transport.Endpoint;
@@ -280,7 +281,7 @@ public final class Engine implements Adapter {
 
     private final class Inbound implements Receiver, Management {
         @Override
-        public void onPacket(MemorySegment buffer, long offset, int packetBytes, Envelope envelope) {
+        public void onPacket(PacketBuffer buffer, long offset, int packetBytes, Envelope envelope) {
             transport.onPacket(buffer, offset, packetBytes, envelope);
         }
 

@@ -1,7 +1,6 @@
 package io.adverb.soft.link;
 
 import io.adverb.LinkType;
-import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** Packets from one local address to one destination. Nothing here allocates. */
@@ -16,7 +15,7 @@ public interface Flow extends AutoCloseable {
     long reserve(int packetBytes);
 
     /** Returns the memory that the last reservation lies in. */
-    MemorySegment buffer();
+    PacketBuffer buffer();
 
     /** Queues the reserved packet for {@link Link#flush}. Packets leave in the order of their commits. */
     void commit();

@@ -1,6 +1,5 @@
 package io.adverb.soft.link;
 
-import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 
 /** Takes what arrives on a link. */
@@ -9,7 +8,7 @@ public interface Receiver {
      * Takes a packet whose ICRC was right and has been cut off. Nothing else in it has been checked. The memory and the
      * envelope are reused after the call.
      */
-    void onPacket(MemorySegment buffer, long offset, int packetBytes, Envelope envelope);
+    void onPacket(PacketBuffer buffer, long offset, int packetBytes, Envelope envelope);
 
     /**
      * Hears that the network could not deliver to a host, as from ICMP. This is a hint that anyone can forge.

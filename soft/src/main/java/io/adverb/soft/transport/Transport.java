@@ -7,6 +7,7 @@ import io.adverb.soft.link.Envelope;
 import io.adverb.soft.link.Flow;
 import io.adverb.soft.link.Link;
 import io.adverb.soft.link.Loan;
+import io.adverb.soft.link.PacketBuffer;
 import io.adverb.soft.memory.IdTable;
 import io.adverb.soft.memory.Keys;
 import io.adverb.soft.time.Timers;
@@ -91,7 +92,7 @@ public final class Transport {
         return queuePairNumber >>> INDEX_BITS == link.slot() ? endpoints.get(indexOf(queuePairNumber)) : null;
     }
 
-    public void onPacket(MemorySegment buffer, long offset, int packetBytes, Envelope envelope) {
+    public void onPacket(PacketBuffer buffer, long offset, int packetBytes, Envelope envelope) {
         if (!port.up) {
             counters.increment(Counter.DROPPED_PORT_DOWN);
         } else if (!incoming.read(buffer, offset, packetBytes)) {

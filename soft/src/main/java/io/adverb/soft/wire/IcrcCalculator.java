@@ -1,13 +1,10 @@
 package io.adverb.soft.wire;
 
 import static io.adverb.soft.wire.IcrcArithmetic.update;
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import io.adverb.soft.link.Gid;
 import io.adverb.soft.link.Link;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.zip.CRC32;
@@ -24,9 +21,6 @@ public final class IcrcCalculator {
     /** From {@link #findId}: the packet is damaged. */
     public static final int NO_ID = -1;
 
-    private static final ValueLayout.OfInt INT = JAVA_INT_UNALIGNED.withOrder(ByteOrder.LITTLE_ENDIAN);
-    private static final ValueLayout.OfLong LONG = JAVA_LONG_UNALIGNED.withOrder(ByteOrder.LITTLE_ENDIAN);
-
     private static final int AFTER_ROUTE_HEADER = update(-1, -1L);
     private static final long CONGESTION_BITS = 0xffL << 32;
     private static final int IPV4_HEADER_BYTES = 20;
@@ -35,8 +29,11 @@ public final class IcrcCalculator {
     /** Up to here, tables beat the JDK's vector code, which handles a ragged start and end byte by byte. */
     private static final int SHORT_PACKET_BYTES = 64;
 
-    private final MemorySegment buffer;
+    private final ByteBuffer buffer;
+
+    /** The same memory, whose position and limit mark what is being summed. */
     private final ByteBuffer view;
+
     private final CRC32 crc = new CRC32();
 
     private boolean ipv4;
@@ -48,7 +45,7 @@ public final class IcrcCalculator {
 
     /** The buffer must be writable, and never a mapped file, whose truncation would crash the JDK's CRC. */
     public IcrcCalculator(MemorySegment buffer) {
-        this.buffer = buffer;
+        this.buffer = buffer.asByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
         view = buffer.asByteBuffer();
     }
 
@@ -63,13 +60,13 @@ public final class IcrcCalculator {
     }
 
     /** Writes the ICRC after a packet that will be sent with this IPv4 ID. IPv6 ignores the ID. */
-    public void seal(long offset, int packetBytes, int id) {
-        buffer.set(INT, offset + packetBytes, compute(offset, packetBytes, id));
+    public void seal(int offset, int packetBytes, int id) {
+        buffer.putInt(offset + packetBytes, compute(offset, packetBytes, id));
     }
 
     /** Checks all 32 bits of a packet whose ID is known. */
-    public boolean isValid(long offset, int packetBytes, int id) {
-        return buffer.get(INT, offset + packetBytes) == compute(offset, packetBytes, id);
+    public boolean isValid(int offset, int packetBytes, int id) {
+        return buffer.getInt(offset + packetBytes) == compute(offset, packetBytes, id);
     }
 
     /**
@@ -78,8 +75,8 @@ public final class IcrcCalculator {
      *
      * @return the one ID that makes the ICRC right, or {@link #NO_ID}
      */
-    public int findId(long offset, int packetBytes, int guess) {
-        int difference = buffer.get(INT, offset + packetBytes) ^ compute(offset, packetBytes, guess);
+    public int findId(int offset, int packetBytes, int guess) {
+        int difference = buffer.getInt(offset + packetBytes) ^ compute(offset, packetBytes, guess);
         if (difference == 0) {
             return guess;
         }
@@ -92,22 +89,22 @@ public final class IcrcCalculator {
         return (change & 0xffff) == 0 ? guess ^ change >>> 16 : NO_ID;
     }
 
-    private int compute(long offset, int packetBytes, int id) {
+    private int compute(int offset, int packetBytes, int id) {
         int state = afterHeaders(packetBytes, id);
-        long first = buffer.get(LONG, offset);
+        long first = buffer.getLong(offset);
         if (packetBytes <= SHORT_PACKET_BYTES) {
             state = update(state, first | CONGESTION_BITS);
             int done = Long.BYTES;
             for (; done + Long.BYTES <= packetBytes; done += Long.BYTES) {
-                state = update(state, buffer.get(LONG, offset + done));
+                state = update(state, buffer.getLong(offset + done));
             }
-            return ~(done < packetBytes ? update(state, buffer.get(INT, offset + done)) : state);
+            return ~(done < packetBytes ? update(state, buffer.getInt(offset + done)) : state);
         }
         // CRC32 cannot be given a state to start from, but folding that state into the first word has the same effect.
-        buffer.set(LONG, offset, (first | CONGESTION_BITS) ^ Integer.toUnsignedLong(~state));
+        buffer.putLong(offset, (first | CONGESTION_BITS) ^ Integer.toUnsignedLong(~state));
         crc.reset();
-        crc.update(view.limit((int) offset + packetBytes).position((int) offset));
-        buffer.set(LONG, offset, first);
+        crc.update(view.limit(offset + packetBytes).position(offset));
+        buffer.putLong(offset, first);
         return (int) crc.getValue();
     }
 

@@ -1,17 +1,13 @@
 package io.adverb.soft.wire;
 
+import io.adverb.soft.link.PacketBuffer;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
-import java.nio.ByteOrder;
 
 /**
  * The transport headers of one packet, to read or to write, in an object that is reused. Only the fields of headers that
  * the opcode has mean anything. All are big-endian on the wire.
  */
 public final class Packet {
-    private static final ValueLayout.OfInt INT = ValueLayout.JAVA_INT_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
-    private static final ValueLayout.OfLong LONG = ValueLayout.JAVA_LONG_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
-
     private static final int SOLICITED_BIT = 1 << 23;
 
     /** Always sent: some NICs drop packets without it. */
@@ -55,11 +51,11 @@ public final class Packet {
     public int payloadBytes;
 
     /** Reads a packet without its ICRC, and returns false if it is malformed. */
-    public boolean read(MemorySegment from, long offset, int packetBytes) {
+    public boolean read(PacketBuffer from, long offset, int packetBytes) {
         if (packetBytes < Opcode.BTH_BYTES || packetBytes % 4 != 0) {
             return false;
         }
-        int firstWord = from.get(INT, offset);
+        int firstWord = from.intAt(offset);
         Opcode known = Opcode.byCode(firstWord >>> 24);
         if (known == null || (firstWord & VERSION_MASK) != 0) {
             return false;
@@ -71,11 +67,11 @@ public final class Packet {
         opcode = known;
         solicited = (firstWord & SOLICITED_BIT) != 0;
         partitionKey = firstWord & 0xffff;
-        long rest = from.get(LONG, offset + 4);
+        long rest = from.longAt(offset + 4);
         destinationQueuePair = (int) (rest >>> 32) & Psn.MASK;
         ackRequested = ((int) rest & ACK_REQUEST_BIT) != 0;
         psn = (int) rest & Psn.MASK;
-        buffer = from;
+        buffer = from.segment();
         payloadOffset = offset + known.headerBytes;
         if (known.headerBytes > Opcode.BTH_BYTES) {
             readExtensions(from, offset + Opcode.BTH_BYTES);
@@ -89,21 +85,21 @@ public final class Packet {
     }
 
     /** Writes the headers and the padding. The caller then fills in the payload. */
-    public void write(MemorySegment to, long offset) {
+    public void write(PacketBuffer to, long offset) {
         int firstWord = opcode.code << 24
                 | (solicited ? SOLICITED_BIT : 0)
                 | MIGRATED_BIT
                 | padBytes() << PAD_SHIFT
                 | partitionKey;
-        to.set(INT, offset, firstWord);
-        to.set(LONG, offset + 4, pair(destinationQueuePair, (ackRequested ? ACK_REQUEST_BIT : 0) | psn));
-        buffer = to;
+        to.putInt(offset, firstWord);
+        to.putLong(offset + 4, pair(destinationQueuePair, (ackRequested ? ACK_REQUEST_BIT : 0) | psn));
+        buffer = to.segment();
         payloadOffset = offset + opcode.headerBytes;
         if (opcode.headerBytes > Opcode.BTH_BYTES) {
             writeExtensions(to, offset + Opcode.BTH_BYTES);
         }
         if (padBytes() > 0) {
-            to.set(INT, offset + packetBytes() - 4, 0);
+            to.putInt(offset + packetBytes() - 4, 0);
         }
     }
 
@@ -117,51 +113,51 @@ public final class Packet {
         return -payloadBytes & 3;
     }
 
-    private void readExtensions(MemorySegment from, long at) {
+    private void readExtensions(PacketBuffer from, long at) {
         if (opcode.has(Opcode.DETH)) {
-            queueKey = from.get(INT, at);
-            sourceQueuePair = from.get(INT, at + 4) & Psn.MASK;
+            queueKey = from.intAt(at);
+            sourceQueuePair = from.intAt(at + 4) & Psn.MASK;
         } else if (opcode.has(Opcode.RETH | Opcode.ATOMIC_ETH)) {
-            remoteAddress = from.get(LONG, at);
-            remoteKey = from.get(INT, at + 8);
+            remoteAddress = from.longAt(at);
+            remoteKey = from.intAt(at + 8);
             if (opcode.has(Opcode.RETH)) {
-                remoteBytes = Integer.toUnsignedLong(from.get(INT, at + 12));
+                remoteBytes = Integer.toUnsignedLong(from.intAt(at + 12));
             } else {
-                operand = from.get(LONG, at + 12);
-                expected = from.get(LONG, at + 20);
+                operand = from.longAt(at + 12);
+                expected = from.longAt(at + 20);
             }
         } else if (opcode.has(Opcode.AETH)) {
-            int word = from.get(INT, at);
+            int word = from.intAt(at);
             syndrome = word >>> 24 & 0x7f;
             messageNumber = word & Psn.MASK;
             if (opcode.has(Opcode.ATOMIC_ACK_ETH)) {
-                original = from.get(LONG, at + 4);
+                original = from.longAt(at + 4);
             }
         }
         if (opcode.has(Opcode.IMMEDIATE | Opcode.INVALIDATE)) {
-            immediate = from.get(INT, payloadOffset - 4);
+            immediate = from.intAt(payloadOffset - 4);
         }
     }
 
-    private void writeExtensions(MemorySegment to, long at) {
+    private void writeExtensions(PacketBuffer to, long at) {
         if (opcode.has(Opcode.DETH)) {
-            to.set(LONG, at, pair(queueKey, sourceQueuePair));
+            to.putLong(at, pair(queueKey, sourceQueuePair));
         } else if (opcode.has(Opcode.RETH)) {
-            to.set(LONG, at, remoteAddress);
-            to.set(LONG, at + 8, pair(remoteKey, (int) remoteBytes));
+            to.putLong(at, remoteAddress);
+            to.putLong(at + 8, pair(remoteKey, (int) remoteBytes));
         } else if (opcode.has(Opcode.ATOMIC_ETH)) {
-            to.set(LONG, at, remoteAddress);
-            to.set(INT, at + 8, remoteKey);
-            to.set(LONG, at + 12, operand);
-            to.set(LONG, at + 20, expected);
+            to.putLong(at, remoteAddress);
+            to.putInt(at + 8, remoteKey);
+            to.putLong(at + 12, operand);
+            to.putLong(at + 20, expected);
         } else if (opcode.has(Opcode.AETH)) {
-            to.set(INT, at, syndrome << 24 | messageNumber);
+            to.putInt(at, syndrome << 24 | messageNumber);
             if (opcode.has(Opcode.ATOMIC_ACK_ETH)) {
-                to.set(LONG, at + 4, original);
+                to.putLong(at + 4, original);
             }
         }
         if (opcode.has(Opcode.IMMEDIATE | Opcode.INVALIDATE)) {
-            to.set(INT, payloadOffset - 4, immediate);
+            to.putInt(payloadOffset - 4, immediate);
         }
     }
 

@@ -9,11 +9,11 @@ import io.adverb.soft.link.Counters;
 import io.adverb.soft.link.Flow;
 import io.adverb.soft.link.HostAddress;
 import io.adverb.soft.link.Link;
+import io.adverb.soft.link.PacketBuffer;
 import io.adverb.soft.link.PortClaim;
 import io.adverb.soft.link.Receiver;
 import io.adverb.soft.link.Route;
 import io.adverb.soft.link.Waiter;
-import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
@@ -98,7 +98,7 @@ final class FakeLink implements Link {
         }
 
         @Override
-        public MemorySegment buffer() {
+        public PacketBuffer buffer() {
             throw unused();
         }
 

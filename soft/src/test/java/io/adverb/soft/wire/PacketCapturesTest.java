@@ -2,6 +2,7 @@ package io.adverb.soft.wire;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.adverb.soft.link.PacketBuffer;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -142,7 +143,8 @@ class PacketCapturesTest {
     private static Packet parse(CapturedPacket captured) {
         byte[] bytes = captured.transportPacket();
         Packet packet = new Packet();
-        assertThat(packet.read(MemorySegment.ofArray(bytes), 0, bytes.length)).isTrue();
+        assertThat(packet.read(new PacketBuffer(MemorySegment.ofArray(bytes)), 0, bytes.length))
+                .isTrue();
         return packet;
     }
 }

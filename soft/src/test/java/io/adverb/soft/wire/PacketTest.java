@@ -2,6 +2,7 @@ package io.adverb.soft.wire;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.adverb.soft.link.PacketBuffer;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -29,7 +30,7 @@ class PacketTest {
         for (int code = 0; code < 256; code++) {
             bytes[0] = (byte) code;
             for (int length = 0; length <= bytes.length; length++) {
-                if (packet.read(MemorySegment.ofArray(bytes).asSlice(0, length), 0, length)) {
+                if (packet.read(new PacketBuffer(MemorySegment.ofArray(bytes).asSlice(0, length)), 0, length)) {
                     accepted++;
                     assertThat(packet.payloadBytes).isNotNegative();
                     assertThat(packet.payloadOffset + packet.payloadBytes).isBetween(length - 3L, (long) length);
@@ -46,7 +47,8 @@ class PacketTest {
             Packet packet = randomPacket(random, opcode, opcode.has(Opcode.PAYLOAD) ? payloadBytes : 0);
             byte[] bytes = written(packet);
             Packet read = new Packet();
-            assertThat(read.read(MemorySegment.ofArray(bytes), 0, bytes.length)).isTrue();
+            assertThat(read.read(new PacketBuffer(MemorySegment.ofArray(bytes)), 0, bytes.length))
+                    .isTrue();
             assertThat(fields(read)).isEqualTo(fields(packet));
             assertThat(Arrays.copyOfRange(bytes, (int) read.payloadOffset + read.payloadBytes, bytes.length))
                     .isEqualTo(new byte[-read.payloadBytes & 3]);
@@ -64,7 +66,7 @@ class PacketTest {
     static byte[] written(Packet packet) {
         MemorySegment payload = packet.buffer.asSlice(packet.payloadOffset, packet.payloadBytes);
         byte[] bytes = new byte[packet.packetBytes()];
-        packet.write(MemorySegment.ofArray(bytes).fill((byte) 0x5a), 0);
+        packet.write(new PacketBuffer(MemorySegment.ofArray(bytes).fill((byte) 0x5a)), 0);
         MemorySegment.copy(payload, 0, packet.buffer, packet.payloadOffset, packet.payloadBytes);
         return bytes;
     }

@@ -12,13 +12,13 @@ import io.adverb.soft.link.Flow;
 import io.adverb.soft.link.Gid;
 import io.adverb.soft.link.HostAddress;
 import io.adverb.soft.link.Link;
+import io.adverb.soft.link.PacketBuffer;
 import io.adverb.soft.link.PortClaim;
 import io.adverb.soft.link.Receiver;
 import io.adverb.soft.link.Route;
 import io.adverb.soft.link.Waiter;
 import io.adverb.soft.wire.IcrcCalculator;
 import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -42,8 +42,10 @@ public final class SimulatedLink implements Link {
     private final Scheduler scheduler;
     private final RandomGenerator random;
     private final Counters counters = new Counters();
-    private final MemorySegment sending = Arena.ofAuto().allocate(IcrcCalculator.MAX_PACKET_BYTES, Long.BYTES);
-    private final MemorySegment receiving = Arena.ofAuto().allocate(IcrcCalculator.MAX_PACKET_BYTES, Long.BYTES);
+    private final PacketBuffer sending =
+            new PacketBuffer(Arena.ofAuto().allocate(IcrcCalculator.MAX_PACKET_BYTES, Long.BYTES));
+    private final PacketBuffer receiving =
+            new PacketBuffer(Arena.ofAuto().allocate(IcrcCalculator.MAX_PACKET_BYTES, Long.BYTES));
     private final Envelope envelope = new Envelope();
     private final List<InetAddress> bound = new ArrayList<>();
     private final List<InetAddress> joined = new ArrayList<>();
@@ -237,7 +239,9 @@ public final class SimulatedLink implements Link {
 
     private void show(Packet packet, Receiver receiver) {
         int length = packet.length();
-        if (length < Packet.BASE_HEADER_BYTES || length > receiving.byteSize() || length % Integer.BYTES != 0) {
+        if (length < Packet.BASE_HEADER_BYTES
+                || length > receiving.segment().byteSize()
+                || length % Integer.BYTES != 0) {
             counters.increment(Counter.DROPPED_BAD_LENGTH);
         } else if (!packet.hasValidIcrc()) {
             counters.increment(Counter.DROPPED_BAD_ICRC);
@@ -249,7 +253,7 @@ public final class SimulatedLink implements Link {
             envelope.hopLimit = packet.hopLimit();
             envelope.trafficClass = packet.trafficClass();
             envelope.flowLabel = packet.flowLabel();
-            packet.copyTo(receiving);
+            packet.copyTo(receiving.segment());
             receiver.onPacket(receiving, 0, length, envelope);
         }
     }
@@ -284,18 +288,18 @@ public final class SimulatedLink implements Link {
         public long reserve(int packetBytes) {
             reservedBytes = packetBytes;
             // A real buffer holds older packets, so a field that the sender forgets must not happen to be zero.
-            sending.asSlice(0, packetBytes).fill((byte) 0xa5);
+            sending.segment().asSlice(0, packetBytes).fill((byte) 0xa5);
             return 0;
         }
 
         @Override
-        public MemorySegment buffer() {
+        public PacketBuffer buffer() {
             return sending;
         }
 
         @Override
         public void commit() {
-            byte[] transport = sending.asSlice(0, reservedBytes).toArray(JAVA_BYTE);
+            byte[] transport = sending.segment().asSlice(0, reservedBytes).toArray(JAVA_BYTE);
             outbox.add(Packet.of(SimulatedLink.this, header, transport, nanoTime()));
         }
 

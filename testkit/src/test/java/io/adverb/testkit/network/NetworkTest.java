@@ -10,8 +10,8 @@ import io.adverb.RdmaException;
 import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Envelope;
 import io.adverb.soft.link.Flow;
+import io.adverb.soft.link.PacketBuffer;
 import io.adverb.soft.link.Receiver;
-import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -171,9 +171,9 @@ class NetworkTest {
             InetAddress source = link.route(null, destination).source();
             try (Flow flow = link.open(AddressVector.to(destination).source(source))) {
                 long at = flow.reserve(12);
-                flow.buffer().asSlice(at, 12).fill((byte) 0);
-                flow.buffer().set(JAVA_BYTE, at + 5, (byte) slot);
-                flow.buffer().set(JAVA_BYTE, at + 11, (byte) psn);
+                flow.buffer().segment().asSlice(at, 12).fill((byte) 0);
+                flow.buffer().segment().set(JAVA_BYTE, at + 5, (byte) slot);
+                flow.buffer().segment().set(JAVA_BYTE, at + 11, (byte) psn);
                 flow.commit();
             }
             link.flush();
@@ -185,8 +185,8 @@ class NetworkTest {
         }
 
         @Override
-        public void onPacket(MemorySegment buffer, long offset, int packetBytes, Envelope envelope) {
-            psns.add((int) buffer.get(JAVA_BYTE, offset + 11));
+        public void onPacket(PacketBuffer buffer, long offset, int packetBytes, Envelope envelope) {
+            psns.add(buffer.unsignedByteAt(offset + 11));
         }
 
         @Override

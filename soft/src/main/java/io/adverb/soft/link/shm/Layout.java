@@ -1,7 +1,8 @@
 package io.adverb.soft.link.shm;
 
-import java.lang.foreign.ValueLayout;
-import java.lang.invoke.VarHandle;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 
 /**
  * The file that one device writes and another reads, and the messages on the socket between them. Any change needs a new
@@ -14,9 +15,6 @@ import java.lang.invoke.VarHandle;
 final class Layout {
     static final int VERSION = 1;
     static final long MAGIC_AND_VERSION = 0x41_64_76_52L << 32 | VERSION;
-
-    static final VarHandle LONG = ValueLayout.JAVA_LONG.varHandle();
-    static final VarHandle INT = ValueLayout.JAVA_INT.varHandle();
 
     static final int MAGIC = 0;
     static final int SECRET = 8;
@@ -92,7 +90,12 @@ final class Layout {
         return (position | (RING_BYTES - 1)) + 1;
     }
 
-    static long generationOffset(int owner) {
-        return GENERATIONS + (long) (owner & (GENERATION_COUNT - 1)) * Integer.BYTES;
+    static int generationOffset(int owner) {
+        return GENERATIONS + (owner & (GENERATION_COUNT - 1)) * Integer.BYTES;
+    }
+
+    /** Returns the view through which fields are reached. Each is aligned, so one access; fences give the order. */
+    static ByteBuffer fieldsOf(MemorySegment file) {
+        return file.asByteBuffer().order(ByteOrder.nativeOrder());
     }
 }

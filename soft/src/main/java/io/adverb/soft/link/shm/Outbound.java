@@ -1,16 +1,13 @@
 package io.adverb.soft.link.shm;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
-
 import io.adverb.linux.Courier;
 import io.adverb.linux.Errno;
 import io.adverb.linux.ErrnoException;
 import io.adverb.linux.SealedFile;
 import io.adverb.soft.link.Claim;
 import io.adverb.soft.link.Gid;
-import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
+import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.Objects;
 import java.util.Set;
@@ -43,7 +40,7 @@ final class Outbound {
             ring = new RingWriter(file.map(true), link.random().nextLong());
             int sent = courier.send(socket, Layout.RING_MESSAGE, file.descriptor());
             if (sent < 0) {
-                SealedFile.unmap(ring.memory);
+                SealedFile.unmap(ring.packets.segment());
                 throw new ErrnoException("handing over a ring", sent);
             }
         }
@@ -85,16 +82,13 @@ final class Outbound {
 
     void commitLoan(long packetOffset, int packetBytes, long address, int bytes, int owner) {
         SharedHeap.Chunk chunk = Objects.requireNonNull(SharedHeap.find(address, bytes));
-        MemorySegment memory = ring.memory;
-        long fields = packetOffset + packetBytes;
-        memory.set(
-                JAVA_LONG_UNALIGNED,
-                fields + Layout.LOAN_OFFSET,
-                address - chunk.memory().address());
-        memory.set(JAVA_INT_UNALIGNED, fields + Layout.LOAN_LENGTH, bytes);
-        memory.set(JAVA_INT_UNALIGNED, fields + Layout.LOAN_CHUNK, chunk.number());
-        memory.set(JAVA_INT_UNALIGNED, fields + Layout.LOAN_OWNER, owner);
-        memory.set(JAVA_INT_UNALIGNED, fields + Layout.LOAN_GENERATION, ring.generation(owner));
+        ByteBuffer memory = ring.fields;
+        int fields = (int) packetOffset + packetBytes;
+        memory.putLong(fields + Layout.LOAN_OFFSET, address - chunk.memory().address());
+        memory.putInt(fields + Layout.LOAN_LENGTH, bytes);
+        memory.putInt(fields + Layout.LOAN_CHUNK, chunk.number());
+        memory.putInt(fields + Layout.LOAN_OWNER, owner);
+        memory.putInt(fields + Layout.LOAN_GENERATION, ring.generation(owner));
         ring.commit(Layout.LOAN, packetBytes + Layout.LOAN_BYTES);
     }
 
@@ -128,19 +122,19 @@ final class Outbound {
             recallAll();
             open = false;
             watch.close();
-            SealedFile.unmap(ring.memory);
+            SealedFile.unmap(ring.packets.segment());
         }
     }
 
     private boolean announce(Gid from, Gid to) {
-        long at = ring.reserve(Layout.ADDRESSES_BYTES);
+        int at = (int) ring.reserve(Layout.ADDRESSES_BYTES);
         if (at == RingWriter.FULL) {
             return false;
         }
-        ring.memory.set(JAVA_LONG_UNALIGNED, at, from.high());
-        ring.memory.set(JAVA_LONG_UNALIGNED, at + 8, from.low());
-        ring.memory.set(JAVA_LONG_UNALIGNED, at + 16, to.high());
-        ring.memory.set(JAVA_LONG_UNALIGNED, at + 24, to.low());
+        ring.fields.putLong(at, from.high());
+        ring.fields.putLong(at + 8, from.low());
+        ring.fields.putLong(at + 16, to.high());
+        ring.fields.putLong(at + 24, to.low());
         ring.commit(Layout.ADDRESSES, Layout.ADDRESSES_BYTES);
         source.set(from);
         destination.set(to);

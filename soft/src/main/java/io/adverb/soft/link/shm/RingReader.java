@@ -1,13 +1,14 @@
 package io.adverb.soft.link.shm;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import io.adverb.soft.link.Envelope;
 import io.adverb.soft.link.Loan;
+import io.adverb.soft.link.PacketBuffer;
 import io.adverb.soft.link.Receiver;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +22,8 @@ final class RingReader implements Loan {
     }
 
     final MemorySegment memory;
+    private final PacketBuffer packets;
+    private final ByteBuffer fields;
     private final long secret;
     private final IntFunction<@Nullable MemorySegment> chunks;
     private final Envelope envelope = new Envelope();
@@ -29,7 +32,7 @@ final class RingReader implements Loan {
     private MemorySegment lentMemory = MemorySegment.NULL;
     private long lentOffset;
     private int lentBytes;
-    private long generationOffset;
+    private int generationOffset;
     private int generation;
 
     /** {@code chunks} gives the writer's lendable memory by number, or null. */
@@ -39,21 +42,25 @@ final class RingReader implements Loan {
             throw new Corrupt("the ring has another layout");
         }
         this.memory = memory;
+        packets = new PacketBuffer(memory);
+        fields = Layout.fieldsOf(memory);
         this.chunks = chunks;
-        secret = memory.get(JAVA_LONG_UNALIGNED, Layout.SECRET);
+        secret = fields.getLong(Layout.SECRET);
         envelope.holdsManyMtus = true;
     }
 
     /** Tells whether a burst waits. A thread that is not the reader may ask too, and at worst hears of one just read. */
     boolean hasBurst() {
         long at = position;
-        return (long) Layout.LONG.getAcquire(memory, (long) Layout.offsetOf(at)) == secret + at;
+        long stamp = fields.getLong(Layout.offsetOf(at));
+        VarHandle.acquireFence();
+        return stamp == secret + at;
     }
 
     /** Shows the receiver the burst that waits, and returns how many records it had. */
     int readBurst(Receiver receiver) throws Corrupt {
         int start = Layout.offsetOf(position);
-        int length = memory.get(JAVA_INT_UNALIGNED, (long) start + Layout.BURST_LENGTH);
+        int length = fields.getInt(start + Layout.BURST_LENGTH);
         if (length == Layout.SKIP) {
             moveTo(Layout.nextLap(position));
             return 1;
@@ -74,7 +81,7 @@ final class RingReader implements Loan {
     }
 
     void setSleepNumber(int number) {
-        Layout.INT.setOpaque(memory, (long) Layout.SLEEP_NUMBER, number);
+        fields.putInt(Layout.SLEEP_NUMBER, number);
     }
 
     @Override
@@ -95,11 +102,11 @@ final class RingReader implements Loan {
     @Override
     public boolean isStillGood() {
         VarHandle.fullFence();
-        return (int) Layout.INT.getOpaque(memory, generationOffset) == generation;
+        return fields.getInt(generationOffset) == generation;
     }
 
     private int readRecord(Receiver receiver, int at, int end) throws Corrupt {
-        int header = memory.get(JAVA_INT_UNALIGNED, at);
+        int header = fields.getInt(at);
         int body = at + Layout.RECORD_HEADER_BYTES;
         int bodyBytes = header & ((1 << Layout.KIND_SHIFT) - 1);
         int kind = header >>> Layout.KIND_SHIFT;
@@ -107,12 +114,12 @@ final class RingReader implements Loan {
             throw new Corrupt("a record has a wrong length");
         }
         if (kind == Layout.PACKET) {
-            receiver.onPacket(memory, body, bodyBytes, envelope);
+            receiver.onPacket(packets, body, bodyBytes, envelope);
         } else if (kind == Layout.LOAN && bodyBytes >= Layout.LOAN_BYTES) {
             readLoan(receiver, body, bodyBytes - Layout.LOAN_BYTES);
         } else if (kind == Layout.ADDRESSES && bodyBytes == Layout.ADDRESSES_BYTES) {
-            envelope.source.set(longAt(body), longAt(body + 8));
-            envelope.destination.set(longAt(body + 16), longAt(body + 24));
+            envelope.source.set(fields.getLong(body), fields.getLong(body + 8));
+            envelope.destination.set(fields.getLong(body + 16), fields.getLong(body + 24));
         } else {
             throw new Corrupt("a record is of no known kind");
         }
@@ -120,19 +127,19 @@ final class RingReader implements Loan {
     }
 
     private void readLoan(Receiver receiver, int packet, int packetBytes) throws Corrupt {
-        int fields = packet + packetBytes;
-        MemorySegment chunk = chunks.apply(intAt(fields + Layout.LOAN_CHUNK));
-        lentOffset = longAt(fields + Layout.LOAN_OFFSET);
-        lentBytes = intAt(fields + Layout.LOAN_LENGTH);
+        int loan = packet + packetBytes;
+        MemorySegment chunk = chunks.apply(fields.getInt(loan + Layout.LOAN_CHUNK));
+        lentOffset = fields.getLong(loan + Layout.LOAN_OFFSET);
+        lentBytes = fields.getInt(loan + Layout.LOAN_LENGTH);
         if (chunk == null || lentBytes < Long.BYTES || lentOffset < 0 || lentOffset > chunk.byteSize() - lentBytes) {
             throw new Corrupt("a loan lies outside the memory that could be mapped");
         }
         lentMemory = chunk;
-        generationOffset = Layout.generationOffset(intAt(fields + Layout.LOAN_OWNER));
-        generation = intAt(fields + Layout.LOAN_GENERATION);
+        generationOffset = Layout.generationOffset(fields.getInt(loan + Layout.LOAN_OWNER));
+        generation = fields.getInt(loan + Layout.LOAN_GENERATION);
         envelope.loan = this;
         try {
-            receiver.onPacket(memory, packet, packetBytes, envelope);
+            receiver.onPacket(packets, packet, packetBytes, envelope);
         } finally {
             envelope.loan = null;
         }
@@ -140,14 +147,7 @@ final class RingReader implements Loan {
 
     private void moveTo(long next) {
         position = next;
-        Layout.LONG.setRelease(memory, (long) Layout.CONSUMED, next);
-    }
-
-    private int intAt(int offset) {
-        return memory.get(JAVA_INT_UNALIGNED, offset);
-    }
-
-    private long longAt(int offset) {
-        return memory.get(JAVA_LONG_UNALIGNED, offset);
+        VarHandle.releaseFence();
+        fields.putLong(Layout.CONSUMED, next);
     }
 }

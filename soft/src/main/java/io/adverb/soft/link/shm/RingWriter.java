@@ -1,10 +1,9 @@
 package io.adverb.soft.link.shm;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
+import io.adverb.soft.link.PacketBuffer;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
 
 /** The writing end of a ring. See {@link Layout}. */
 final class RingWriter {
@@ -13,7 +12,8 @@ final class RingWriter {
     /** A burst is shown to the reader at this length, so that both can work at once. */
     private static final int BURST_BYTES = 8 << 10;
 
-    final MemorySegment memory;
+    final PacketBuffer packets;
+    final ByteBuffer fields;
     private final long secret;
 
     /** Where the open burst starts, and where its next record goes, as positions in the stream. */
@@ -26,11 +26,12 @@ final class RingWriter {
 
     /** Lays out a zeroed file. */
     RingWriter(MemorySegment memory, long secret) {
-        this.memory = memory;
+        packets = new PacketBuffer(memory);
+        fields = Layout.fieldsOf(memory);
         // Positions are even, so no stamp is 0.
         this.secret = secret | 1;
-        memory.set(JAVA_LONG, Layout.MAGIC, Layout.MAGIC_AND_VERSION);
-        memory.set(JAVA_LONG, Layout.SECRET, this.secret);
+        fields.putLong(Layout.MAGIC, Layout.MAGIC_AND_VERSION);
+        fields.putLong(Layout.SECRET, this.secret);
     }
 
     /** Returns where a record's body of up to this length can go, or {@link #FULL}. */
@@ -42,7 +43,7 @@ final class RingWriter {
     }
 
     void commit(int kind, int bodyBytes) {
-        memory.set(JAVA_INT_UNALIGNED, Layout.offsetOf(end), kind << Layout.KIND_SHIFT | bodyBytes);
+        fields.putInt(Layout.offsetOf(end), kind << Layout.KIND_SHIFT | bodyBytes);
         end += Layout.RECORD_HEADER_BYTES + bodyBytes;
         if (end - start >= BURST_BYTES) {
             publish();
@@ -60,30 +61,32 @@ final class RingWriter {
     /** Returns the reader's sleep number, read after all that was published. The reader does the mirror image. */
     int sleepNumber() {
         VarHandle.fullFence();
-        return (int) Layout.INT.getOpaque(memory, (long) Layout.SLEEP_NUMBER);
+        return fields.getInt(Layout.SLEEP_NUMBER);
     }
 
     int generation(int owner) {
-        return memory.get(JAVA_INT_UNALIGNED, Layout.generationOffset(owner));
+        return fields.getInt(Layout.generationOffset(owner));
     }
 
     /** The new generation is visible before anything that the caller does next to the lent memory. */
     void recall(int owner) {
-        Layout.INT.setVolatile(memory, Layout.generationOffset(owner), generation(owner) + 1);
-        VarHandle.storeStoreFence();
+        fields.putInt(Layout.generationOffset(owner), generation(owner) + 1);
+        VarHandle.fullFence();
     }
 
     private void seal(int length, long nextStart) {
-        long offset = Layout.offsetOf(start);
-        memory.set(JAVA_INT_UNALIGNED, offset + Layout.BURST_LENGTH, length);
-        Layout.LONG.setRelease(memory, offset, secret + start);
+        int offset = Layout.offsetOf(start);
+        fields.putInt(offset + Layout.BURST_LENGTH, length);
+        VarHandle.releaseFence();
+        fields.putLong(offset, secret + start);
         start = nextStart;
         end = nextStart + Layout.BURST_HEADER_BYTES;
     }
 
     private boolean makeRoom(int recordBytes) {
         publish();
-        long consumed = (long) Layout.LONG.getAcquire(memory, (long) Layout.CONSUMED);
+        long consumed = fields.getLong(Layout.CONSUMED);
+        VarHandle.acquireFence();
         if (consumed > start || consumed < 0) {
             return false;
         }

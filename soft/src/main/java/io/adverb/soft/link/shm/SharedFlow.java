@@ -6,7 +6,7 @@ import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Flow;
 import io.adverb.soft.link.Gid;
 import io.adverb.soft.link.Lender;
-import java.lang.foreign.MemorySegment;
+import io.adverb.soft.link.PacketBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -48,9 +48,9 @@ final class SharedFlow implements Flow, Lender {
     }
 
     @Override
-    public MemorySegment buffer() {
+    public PacketBuffer buffer() {
         if (reserved == Reserved.IN_RING) {
-            return outbound.ring.memory;
+            return outbound.ring.packets;
         }
         return reserved == Reserved.IN_DATAGRAM ? udp.buffer() : link.wastebasket();
     }

@@ -10,12 +10,11 @@ import io.adverb.soft.link.Flow;
 import io.adverb.soft.link.ForwardingLink;
 import io.adverb.soft.link.Lender;
 import io.adverb.soft.link.Link;
+import io.adverb.soft.link.PacketBuffer;
 import io.adverb.soft.link.Receiver;
 import io.adverb.soft.link.Waiter;
 import io.adverb.soft.link.udp.UdpLink;
 import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.net.InetAddress;
 import java.util.ArrayDeque;
 import java.util.Objects;
@@ -28,7 +27,7 @@ public final class SharedMemoryLink extends ForwardingLink {
 
     private static final long LATELY_NANOS = 1_000_000;
     private static final int MOST_HEADER_BYTES = 64;
-    private static final byte DATAGRAM_OPCODE = 0x64;
+    private static final int DATAGRAM_OPCODE = 0x64;
 
     final UdpLink udp;
     final boolean forced;
@@ -39,7 +38,7 @@ public final class SharedMemoryLink extends ForwardingLink {
     private final Rings rings;
     private final ArrayDeque<Outbound> dirty = new ArrayDeque<>();
     private final InOrder inOrder = new InOrder();
-    private MemorySegment wastebasket = MemorySegment.NULL;
+    private PacketBuffer wastebasket = PacketBuffer.EMPTY;
     private long ringsBusyUntilNanos;
     private long socketsBusyUntilNanos;
     private long readSocketsAtNanos;
@@ -124,9 +123,9 @@ public final class SharedMemoryLink extends ForwardingLink {
     }
 
     /** Returns where to write a packet that has no room in its ring. */
-    MemorySegment wastebasket() {
-        if (wastebasket.byteSize() == 0) {
-            wastebasket = Arena.ofAuto().allocate(Lender.MOST_COPIED_BYTES + MOST_HEADER_BYTES);
+    PacketBuffer wastebasket() {
+        if (wastebasket.segment().byteSize() == 0) {
+            wastebasket = new PacketBuffer(Arena.ofAuto().allocate(Lender.MOST_COPIED_BYTES + MOST_HEADER_BYTES));
         }
         return wastebasket;
     }
@@ -151,7 +150,7 @@ public final class SharedMemoryLink extends ForwardingLink {
         Receiver receiver;
 
         @Override
-        public void onPacket(MemorySegment buffer, long offset, int packetBytes, Envelope envelope) {
+        public void onPacket(PacketBuffer buffer, long offset, int packetBytes, Envelope envelope) {
             if (!envelope.holdsManyMtus && isForQueuePair1(buffer, offset, packetBytes)) {
                 rings.drain(target());
             }
@@ -172,10 +171,10 @@ public final class SharedMemoryLink extends ForwardingLink {
             return Objects.requireNonNull(receiver);
         }
 
-        private static boolean isForQueuePair1(MemorySegment buffer, long offset, int packetBytes) {
+        private static boolean isForQueuePair1(PacketBuffer buffer, long offset, int packetBytes) {
             return packetBytes > 256
-                    && buffer.get(ValueLayout.JAVA_BYTE, offset) == DATAGRAM_OPCODE
-                    && buffer.get(ValueLayout.JAVA_BYTE, offset + 5) == 0;
+                    && buffer.unsignedByteAt(offset) == DATAGRAM_OPCODE
+                    && buffer.unsignedByteAt(offset + 5) == 0;
         }
     }
 }

@@ -5,11 +5,11 @@ import io.adverb.linux.Sockets;
 import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Counters;
 import io.adverb.soft.link.Envelope;
+import io.adverb.soft.link.PacketBuffer;
 import io.adverb.soft.link.Receiver;
 import io.adverb.soft.wire.Icrc;
 import io.adverb.soft.wire.IcrcCalculator;
 import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 
 /** Reads datagrams, cuts bursts into packets, checks them and hands them on. */
 final class Inbox {
@@ -25,7 +25,7 @@ final class Inbox {
     private final Strays strays;
     private final Counters counters;
     private final int capacity;
-    private final MemorySegment buffer;
+    private final PacketBuffer buffer;
     private final Datagrams datagrams;
     private final IcrcCalculator icrc;
     private final Envelope envelope = new Envelope();
@@ -38,11 +38,11 @@ final class Inbox {
         this.strays = strays;
         this.counters = counters;
         capacity = bursts ? DATAGRAMS_PER_CALL : 1;
-        buffer = Arena.ofAuto().allocate((long) capacity * DATAGRAM_BYTES, 64);
-        icrc = new IcrcCalculator(buffer);
+        buffer = new PacketBuffer(Arena.ofAuto().allocate((long) capacity * DATAGRAM_BYTES, 64));
+        icrc = new IcrcCalculator(buffer.segment());
         datagrams = new Datagrams(capacity);
         for (int i = 0; i < capacity; i++) {
-            datagrams.setBuffer(i, buffer.address() + (long) i * DATAGRAM_BYTES, DATAGRAM_BYTES);
+            datagrams.setBuffer(i, buffer.segment().address() + (long) i * DATAGRAM_BYTES, DATAGRAM_BYTES);
         }
     }
 
@@ -67,24 +67,24 @@ final class Inbox {
     }
 
     private int unpack(int datagram, ReceiveSocket socket, Receiver receiver) {
-        long offset = (long) datagram * DATAGRAM_BYTES;
+        int offset = datagram * DATAGRAM_BYTES;
         int bytes = datagrams.receivedBytes(datagram);
         if (bytes == 0 || datagrams.wasTruncated(datagram)) {
             counters.increment(Counter.DROPPED_BAD_LENGTH);
             return 1;
         }
         SharedAddress shared = socket instanceof SharedAddress address ? address : null;
-        if (shared != null && Probe.isProbe(buffer, offset, bytes)) {
+        if (shared != null && Probe.isProbe(buffer.segment(), offset, bytes)) {
             if (shared.isOpen()) {
-                shared.onProbe(buffer, offset);
+                shared.onProbe(buffer.segment(), offset);
             }
             return 1;
         }
         int segmentBytes = readEnvelope(datagram, socket, bytes);
         icrc.address(envelope.source, datagrams.peerPort(datagram), envelope.destination);
         int position = 0;
-        for (long end = offset + bytes; offset < end && !closed; offset += segmentBytes, position++) {
-            int packetBytes = (int) Math.min(segmentBytes, end - offset) - Icrc.BYTES;
+        for (int end = offset + bytes; offset < end && !closed; offset += segmentBytes, position++) {
+            int packetBytes = Math.min(segmentBytes, end - offset) - Icrc.BYTES;
             if (!isPacketLength(packetBytes)) {
                 counters.increment(Counter.DROPPED_BAD_LENGTH);
             } else if (icrc.findId(offset, packetBytes, position) == IcrcCalculator.NO_ID) {
@@ -113,7 +113,7 @@ final class Inbox {
         envelope.trafficClass = 0;
         envelope.flowLabel = 0;
         int segmentBytes = bytes;
-        for (long control = datagrams.firstControl(datagram);
+        for (int control = datagrams.firstControl(datagram);
                 control != Datagrams.NO_CONTROL;
                 control = datagrams.nextControl(datagram, control)) {
             switch (datagrams.controlKind(control)) {

@@ -5,10 +5,10 @@ import io.adverb.linux.Errno;
 import io.adverb.linux.Sockets;
 import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Counters;
+import io.adverb.soft.link.PacketBuffer;
 import io.adverb.soft.wire.Icrc;
 import io.adverb.soft.wire.IcrcCalculator;
 import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -32,8 +32,8 @@ final class Outbox {
 
     private final boolean batches;
     private final Counters counters;
-    private final MemorySegment buffer = Arena.ofAuto().allocate(BUFFER_BYTES, 64);
-    private final IcrcCalculator icrc = new IcrcCalculator(buffer);
+    private final PacketBuffer buffer = new PacketBuffer(Arena.ofAuto().allocate(BUFFER_BYTES, 64));
+    private final IcrcCalculator icrc = new IcrcCalculator(buffer.segment());
     private final Datagrams datagrams = new Datagrams(MAX_BURSTS);
     private final Burst[] bursts = new Burst[MAX_BURSTS];
     private int burstCount;
@@ -52,7 +52,7 @@ final class Outbox {
         return batches;
     }
 
-    MemorySegment buffer() {
+    PacketBuffer buffer() {
         return buffer;
     }
 
@@ -120,7 +120,7 @@ final class Outbox {
 
     private void describe(int index, int offset, int bytes) {
         Burst burst = bursts[index];
-        datagrams.setBuffer(index, buffer.address() + offset, bytes);
+        datagrams.setBuffer(index, buffer.segment().address() + offset, bytes);
         burst.flow().address(datagrams, index);
         if (bytes > burst.segmentBytes) {
             datagrams.addControl(index, Sockets.UDP_SEGMENT, burst.segmentBytes, Short.BYTES);

@@ -91,7 +91,7 @@ final class SendSocket extends Source {
     }
 
     private void report(Receiver receiver) {
-        long control = error.firstControl(0);
+        int control = error.firstControl(0);
         int errno = control == Datagrams.NO_CONTROL ? 0 : error.controlInt(control);
         if (errno != 0 && errno != Errno.EMSGSIZE) {
             Gid destination = new Gid();

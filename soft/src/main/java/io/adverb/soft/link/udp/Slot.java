@@ -131,7 +131,7 @@ final class Slot implements Chore {
                         bindings.repairSoon(envelope.destination);
                     }
                     counters.increment(Counter.PACKETS_RECEIVED);
-                    receiver.onPacket(message.memory, StrayMessage.PACKET, bytes - StrayMessage.PACKET, envelope);
+                    receiver.onPacket(message.buffer, StrayMessage.PACKET, bytes - StrayMessage.PACKET, envelope);
                 } else {
                     counters.increment(Counter.DROPPED_BAD_LENGTH);
                 }

@@ -1,10 +1,7 @@
 package io.adverb.soft.link.udp;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
-
 import io.adverb.linux.SocketFilter;
-import java.lang.foreign.MemorySegment;
+import io.adverb.soft.link.PacketBuffer;
 import java.util.Map;
 
 /** Which device a packet belongs to. The rule is here twice: as a program for the kernel, and in Java for strays. */
@@ -40,34 +37,34 @@ final class Steering {
     private Steering() {}
 
     /** Returns the slot in a packet's destination queue pair, which is {@link #NOBODY} for queue pair 1. */
-    static int queuePairSlot(MemorySegment buffer, long offset) {
-        return Byte.toUnsignedInt(buffer.get(JAVA_BYTE, offset + QUEUE_PAIR_SLOT));
+    static int queuePairSlot(PacketBuffer buffer, long offset) {
+        return buffer.unsignedByteAt(offset + QUEUE_PAIR_SLOT);
     }
 
-    static boolean isForQueuePair1(MemorySegment buffer, long offset) {
-        return (word(buffer, offset + QUEUE_PAIR_WORD) & QUEUE_PAIR_MASK) == MANAGEMENT_QUEUE_PAIR;
+    static boolean isForQueuePair1(PacketBuffer buffer, long offset) {
+        return (buffer.intAt(offset + QUEUE_PAIR_WORD) & QUEUE_PAIR_MASK) == MANAGEMENT_QUEUE_PAIR;
     }
 
     /** Returns a slot, {@link #LISTENER} or {@link #ANY_LISTENER}. */
-    static int owner(MemorySegment buffer, long offset, int packetBytes) {
+    static int owner(PacketBuffer buffer, long offset, int packetBytes) {
         if (!isForQueuePair1(buffer, offset)) {
             return queuePairSlot(buffer, offset);
         }
         if (packetBytes < SERVICE + Integer.BYTES) {
             return NOBODY;
         }
-        int attribute = word(buffer, offset + ATTRIBUTE) >>> 16;
+        int attribute = buffer.intAt(offset + ATTRIBUTE) >>> 16;
         if (attribute == REQ || attribute == SIDR_REQ) {
             return LISTENER;
         }
         // A SIDR_REP opens with the ID that the requester chose.
-        int id = word(buffer, offset + (attribute == SIDR_REP ? SENDERS_ID : RECEIVERS_ID));
+        int id = buffer.intAt(offset + (attribute == SIDR_REP ? SENDERS_ID : RECEIVERS_ID));
         return attribute == REJ && id == 0 ? ANY_LISTENER : id >>> 24;
     }
 
     /** Returns the port space and port that a request asks for. */
-    static int service(MemorySegment buffer, long offset) {
-        return word(buffer, offset + SERVICE);
+    static int service(PacketBuffer buffer, long offset) {
+        return buffer.intAt(offset + SERVICE);
     }
 
     /** Builds the program that maps a UDP payload to a socket's index. */
@@ -118,9 +115,5 @@ final class Steering {
                 program.returnIfEqual(listener.getKey(), index);
             }
         }
-    }
-
-    private static int word(MemorySegment buffer, long offset) {
-        return Integer.reverseBytes(buffer.get(JAVA_INT_UNALIGNED, offset));
     }
 }

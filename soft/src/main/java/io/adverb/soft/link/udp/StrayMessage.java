@@ -6,6 +6,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import io.adverb.linux.Sockets;
 import io.adverb.linux.Syscall;
 import io.adverb.soft.link.Envelope;
+import io.adverb.soft.link.PacketBuffer;
 import io.adverb.soft.wire.IcrcCalculator;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -22,10 +23,11 @@ final class StrayMessage {
     private static final int TRAFFIC_CLASS = 48;
     private static final int FLOW_LABEL = 52;
 
-    final MemorySegment memory = Arena.ofAuto().allocate(PACKET + IcrcCalculator.MAX_PACKET_BYTES, Long.BYTES);
+    private final MemorySegment memory = Arena.ofAuto().allocate(PACKET + IcrcCalculator.MAX_PACKET_BYTES, Long.BYTES);
+    final PacketBuffer buffer = new PacketBuffer(memory);
 
     /** Returns whether the socket took the message. */
-    boolean send(int socket, MemorySegment buffer, long offset, int packetBytes, Envelope envelope) {
+    boolean send(int socket, MemorySegment from, long offset, int packetBytes, Envelope envelope) {
         memory.set(JAVA_LONG, 0, FORMAT);
         memory.set(JAVA_LONG, SOURCE, envelope.source.high());
         memory.set(JAVA_LONG, SOURCE + Long.BYTES, envelope.source.low());
@@ -35,7 +37,7 @@ final class StrayMessage {
         memory.set(JAVA_INT, HOP_LIMIT, envelope.hopLimit);
         memory.set(JAVA_INT, TRAFFIC_CLASS, envelope.trafficClass);
         memory.set(JAVA_INT, FLOW_LABEL, envelope.flowLabel);
-        MemorySegment.copy(buffer, offset, memory, PACKET, packetBytes);
+        MemorySegment.copy(from, offset, memory, PACKET, packetBytes);
         return Syscall.SENDTO.call(socket, memory.address(), PACKET + packetBytes, Sockets.MSG_NOSIGNAL) > 0;
     }
 

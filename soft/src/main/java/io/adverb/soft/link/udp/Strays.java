@@ -8,7 +8,7 @@ import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Counters;
 import io.adverb.soft.link.Envelope;
 import io.adverb.soft.link.Link;
-import java.lang.foreign.MemorySegment;
+import io.adverb.soft.link.PacketBuffer;
 import java.util.HashSet;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +36,7 @@ final class Strays {
     }
 
     /** Returns true if the packet is another live device's, and false if this device should have it. */
-    boolean divert(SharedAddress address, MemorySegment buffer, long offset, int packetBytes, Envelope envelope) {
+    boolean divert(SharedAddress address, PacketBuffer buffer, long offset, int packetBytes, Envelope envelope) {
         int owner = Steering.owner(buffer, offset, packetBytes);
         try {
             if (owner == Steering.ANY_LISTENER) {
@@ -86,7 +86,7 @@ final class Strays {
     }
 
     /** Returns whether the owner is another live device, even if it had no room. */
-    private boolean forward(int owner, MemorySegment buffer, long offset, int packetBytes, Envelope envelope) {
+    private boolean forward(int owner, PacketBuffer buffer, long offset, int packetBytes, Envelope envelope) {
         if (owner == slot || owner == Steering.NOBODY || owner > Link.MAX_SLOT) {
             return false;
         }
@@ -96,7 +96,7 @@ final class Strays {
         if (connection == -Errno.ECONNREFUSED) {
             return false;
         }
-        boolean sent = connection >= 0 && message.send(connection, buffer, offset, packetBytes, envelope);
+        boolean sent = connection >= 0 && message.send(connection, buffer.segment(), offset, packetBytes, envelope);
         counters.increment(sent ? Counter.STRAYS_FORWARDED : Counter.STRAYS_LOST);
         return true;
     }

@@ -7,7 +7,7 @@ import io.adverb.linux.Sockets;
 import io.adverb.soft.link.Claim;
 import io.adverb.soft.link.Flow;
 import io.adverb.soft.link.Gid;
-import java.lang.foreign.MemorySegment;
+import io.adverb.soft.link.PacketBuffer;
 
 /** A source, a destination and the values for the IP header. All of a link's flows share its {@link Outbox}. */
 final class UdpFlow implements Flow {
@@ -39,7 +39,7 @@ final class UdpFlow implements Flow {
     }
 
     @Override
-    public MemorySegment buffer() {
+    public PacketBuffer buffer() {
         return outbox.buffer();
     }
 

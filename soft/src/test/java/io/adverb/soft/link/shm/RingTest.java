@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.adverb.soft.link.Envelope;
+import io.adverb.soft.link.PacketBuffer;
 import io.adverb.soft.link.Receiver;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -24,8 +25,8 @@ class RingTest {
     private final Queue<byte[]> heard = new ArrayDeque<>();
     private final Receiver receiver = new Receiver() {
         @Override
-        public void onPacket(MemorySegment buffer, long offset, int packetBytes, Envelope envelope) {
-            heard.add(buffer.asSlice(offset, packetBytes).toArray(JAVA_BYTE));
+        public void onPacket(PacketBuffer buffer, long offset, int packetBytes, Envelope envelope) {
+            heard.add(buffer.segment().asSlice(offset, packetBytes).toArray(JAVA_BYTE));
             if (envelope.loan != null) {
                 heard.add(envelope.loan
                         .memory()

@@ -6,6 +6,7 @@ import io.adverb.AddressVector;
 import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Envelope;
 import io.adverb.soft.link.Flow;
+import io.adverb.soft.link.PacketBuffer;
 import io.adverb.soft.link.Receiver;
 import io.adverb.soft.link.Waiter;
 import java.lang.foreign.MemorySegment;
@@ -66,7 +67,7 @@ final class Station implements Receiver, AutoCloseable {
 
     static void commit(Flow flow, byte[] packet) {
         long offset = flow.reserve(packet.length);
-        MemorySegment.copy(packet, 0, flow.buffer(), JAVA_BYTE, offset, packet.length);
+        MemorySegment.copy(packet, 0, flow.buffer().segment(), JAVA_BYTE, offset, packet.length);
         flow.commit();
     }
 
@@ -112,9 +113,9 @@ final class Station implements Receiver, AutoCloseable {
     }
 
     @Override
-    public void onPacket(MemorySegment buffer, long offset, int packetBytes, Envelope envelope) {
+    public void onPacket(PacketBuffer buffer, long offset, int packetBytes, Envelope envelope) {
         arrivals.add(new Arrival(
-                buffer.asSlice(offset, packetBytes).toArray(JAVA_BYTE),
+                buffer.segment().asSlice(offset, packetBytes).toArray(JAVA_BYTE),
                 envelope.source.toAddress(envelope.interfaceIndex),
                 envelope.destination.toAddress(envelope.interfaceIndex),
                 envelope.interfaceIndex,

@@ -11,12 +11,12 @@ import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Envelope;
 import io.adverb.soft.link.Flow;
 import io.adverb.soft.link.Link;
+import io.adverb.soft.link.PacketBuffer;
 import io.adverb.soft.link.Receiver;
 import io.adverb.soft.link.udp.Station.Arrival;
 import io.adverb.soft.link.udp.Station.Unreachable;
 import io.adverb.soft.wire.Icrc;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;
@@ -247,7 +247,7 @@ class TrafficTest extends LinkFixture {
         Station sender = station();
         Tally closing = new Tally() {
             @Override
-            public void onPacket(MemorySegment buffer, long offset, int packetBytes, Envelope envelope) {
+            public void onPacket(PacketBuffer buffer, long offset, int packetBytes, Envelope envelope) {
                 packets++;
                 receiver.close();
             }
@@ -351,7 +351,7 @@ class TrafficTest extends LinkFixture {
         int packets;
 
         @Override
-        public void onPacket(MemorySegment buffer, long offset, int packetBytes, Envelope envelope) {
+        public void onPacket(PacketBuffer buffer, long offset, int packetBytes, Envelope envelope) {
             packets++;
         }
 
