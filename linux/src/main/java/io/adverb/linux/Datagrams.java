@@ -97,7 +97,9 @@ public final class Datagrams {
         if (count > 1) {
             return (int) Syscall.SENDMMSG.call(socket, headers, count, 0);
         }
-        long result = Syscall.SENDMSG.call(socket, headers, 0);
+        long result = memory.getLong(header(first) + CONTROL_LENGTH) == 0
+                ? sendPlain(socket, first)
+                : Syscall.SENDMSG.call(socket, headers, 0);
         return result < 0 ? (int) result : 1;
     }
 
@@ -180,6 +182,14 @@ public final class Datagrams {
 
     public int controlByte(int control) {
         return Byte.toUnsignedInt(memory.get(control + CONTROL_DATA));
+    }
+
+    /** Spares the kernel from fetching a header and a list of buffers. */
+    private long sendPlain(int socket, int index) {
+        int body = body(index);
+        int nameBytes = memory.getInt(header(index) + NAME_LENGTH);
+        return Syscall.SENDTO.call(
+                socket, memory.getLong(body), memory.getLong(body + Long.BYTES), 0, address + body + NAME, nameBytes);
     }
 
     private int controlAt(int index, int control) {

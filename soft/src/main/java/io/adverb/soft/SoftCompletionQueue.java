@@ -31,6 +31,11 @@ final class SoftCompletionQueue implements CompletionQueueDriver {
     }
 
     @Override
+    public boolean isWorthPolling() {
+        return ring.isWorthPolling();
+    }
+
+    @Override
     public int poll(CompletionRecord[] records, int limit) {
         if (!ring.isWorthPolling()) {
             return 0;

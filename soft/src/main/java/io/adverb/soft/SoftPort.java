@@ -82,7 +82,7 @@ final class SoftPort {
 
     /** Returns whether that changed anything. */
     boolean setUp(boolean up) {
-        engine.transport().sendHeldAcks();
+        engine.transport().acks.sendAll();
         boolean changed = engine.transport().port.up != up;
         engine.transport().port.up = up;
         return changed;

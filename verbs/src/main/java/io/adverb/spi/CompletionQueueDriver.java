@@ -11,6 +11,11 @@ public interface CompletionQueueDriver extends AutoCloseable {
      */
     int poll(CompletionRecord[] records, int limit);
 
+    /** Returns false only if {@link #poll} would now find nothing. Any thread may call this, even after the close. */
+    default boolean isWorthPolling() {
+        return true;
+    }
+
     /** Asks for one notification, at the next completion or at the next that is solicited or failed. */
     void arm(boolean solicitedOnly);
 

@@ -76,8 +76,13 @@ public class WorkRequest {
     /** A scatter or gather list. It grows when first filled and then allocates nothing. */
     public static final class Pieces {
         private static final int WORDS = 3;
+        private static final long[] NONE = {};
 
-        private long[] words = new long[WORDS];
+        // Nearly every request has one piece, which therefore needs no array.
+        private int firstKey;
+        private long firstAddress;
+        private long firstBytes;
+        private long[] further = NONE;
         private int count;
 
         public int count() {
@@ -85,15 +90,15 @@ public class WorkRequest {
         }
 
         public int key(int index) {
-            return (int) words[index * WORDS];
+            return index == 0 ? firstKey : (int) further[wordOf(index)];
         }
 
         public long address(int index) {
-            return words[index * WORDS + 1];
+            return index == 0 ? firstAddress : further[wordOf(index) + 1];
         }
 
         public long lengthBytes(int index) {
-            return words[index * WORDS + 2];
+            return index == 0 ? firstBytes : further[wordOf(index) + 2];
         }
 
         public void clear() {
@@ -101,20 +106,37 @@ public class WorkRequest {
         }
 
         public void add(int key, long address, long bytes) {
-            int at = count++ * WORDS;
-            if (at == words.length) {
-                words = Arrays.copyOf(words, at * 2);
+            if (count == 0) {
+                firstKey = key;
+                firstAddress = address;
+                firstBytes = bytes;
+            } else {
+                int at = wordOf(count);
+                if (at == further.length) {
+                    further = Arrays.copyOf(further, at * 2 + WORDS);
+                }
+                further[at] = key;
+                further[at + 1] = address;
+                further[at + 2] = bytes;
             }
-            words[at] = key;
-            words[at + 1] = address;
-            words[at + 2] = bytes;
+            count++;
         }
 
         public void copyFrom(Pieces other) {
-            count = 0;
-            for (int index = 0; index < other.count; index++) {
-                add(other.key(index), other.address(index), other.lengthBytes(index));
+            firstKey = other.firstKey;
+            firstAddress = other.firstAddress;
+            firstBytes = other.firstBytes;
+            count = other.count;
+            if (count > 1) {
+                if (further.length < wordOf(count)) {
+                    further = new long[other.further.length];
+                }
+                System.arraycopy(other.further, 0, further, 0, wordOf(count));
             }
+        }
+
+        private static int wordOf(int index) {
+            return (index - 1) * WORDS;
         }
     }
 }

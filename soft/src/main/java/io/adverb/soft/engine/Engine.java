@@ -147,7 +147,7 @@ public final class Engine implements Adapter {
     public void stopHoldingAcks() {
         if (enterIfOpen()) {
             holdsAcks = false;
-            transport.sendHeldAcks();
+            transport.acks.sendAll();
             exit();
         }
     }
@@ -160,7 +160,7 @@ public final class Engine implements Adapter {
             return;
         }
         try {
-            transport.sendHeldAcks();
+            transport.acks.sendAll();
             link.flush();
         } finally {
             closed = true;
@@ -225,8 +225,10 @@ public final class Engine implements Adapter {
     int turn() {
         int received = link.receive(inbound, nowNanos());
         int work = received + timers.runDue(nowNanos()) + transport.transmit();
-        if (received == 0 || !holdsAcks) {
-            transport.sendHeldAcks();
+        if (!holdsAcks) {
+            transport.acks.sendAll();
+        } else if (received == 0) {
+            transport.acks.sendHeld();
         }
         link.flush();
         return work;
@@ -245,7 +247,7 @@ public final class Engine implements Adapter {
     void sendHeldAcks() {
         if (enterIfOpen()) {
             try {
-                transport.sendHeldAcks();
+                transport.acks.sendHeld();
             } finally {
                 exit();
             }

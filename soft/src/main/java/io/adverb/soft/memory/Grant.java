@@ -41,6 +41,10 @@ public abstract sealed class Grant permits RegionGrant, WindowGrant, PoolGrant {
         return true;
     }
 
+    final boolean allows(Domain user, long at, long bytes, int wanted) {
+        return domain == user && covers(at, bytes) && (rights & wanted) == wanted;
+    }
+
     final boolean covers(long at, long bytes) {
         long offset = at - address;
         return offset >= 0 && bytes <= lengthBytes && offset <= lengthBytes - bytes;

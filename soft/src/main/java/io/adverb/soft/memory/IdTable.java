@@ -44,6 +44,12 @@ public final class IdTable<T> {
         return ids[slot] == id ? (T) values[slot] : null;
     }
 
+    /** Returns the only object that could have this number, for a caller that checks its number itself. */
+    @Nullable
+    Object candidate(int id) {
+        return values[id & (values.length - 1)];
+    }
+
     public void remove(int id) {
         if (get(id) != null) {
             values[slot(id)] = null;

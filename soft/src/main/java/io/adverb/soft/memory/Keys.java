@@ -86,10 +86,13 @@ public final class Keys {
 
     /** Returns the region that a local request may use. */
     public RegionGrant local(Domain domain, int key, long address, long bytes, int rights) throws MemoryFault {
-        if (!(find(domain, key, address, bytes, rights) instanceof RegionGrant region)) {
-            throw new MemoryFault(name(key) + " is only for peers");
+        if (grants.candidate(key >>> TAG_BITS) instanceof RegionGrant region
+                && region.key == key
+                && region.allows(domain, address, bytes, rights)) {
+            return region;
         }
-        return region;
+        find(domain, key, address, bytes, rights);
+        throw new MemoryFault(name(key) + " is only for peers");
     }
 
     /** Returns what a peer's request may use. */
@@ -107,7 +110,7 @@ public final class Keys {
         if (grant == null || grant.key != key || grant.region() == null) {
             throw new MemoryFault(name(key) + " is unknown or has been withdrawn");
         }
-        if (grant.domain != domain || !grant.covers(address, bytes) || (grant.rights & rights) != rights) {
+        if (!grant.allows(domain, address, bytes, rights)) {
             throw explain(grant, domain, address, bytes, rights);
         }
         return grant;

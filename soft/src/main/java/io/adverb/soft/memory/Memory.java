@@ -26,6 +26,11 @@ public interface Memory {
      */
     void scatter(long offset, MemorySegment from, long fromOffset, int bytes, boolean last) throws MemoryFault;
 
+    /** Like a last {@link #scatter}, but the bytes may land in any order. */
+    default void scatterWhole(long offset, MemorySegment from, long fromOffset, int bytes) throws MemoryFault {
+        scatter(offset, from, fromOffset, bytes, true);
+    }
+
     /** Returns what the aligned word held. */
     long compareAndSwap(long offset, long expected, long replacement) throws MemoryFault;
 

@@ -75,6 +75,20 @@ public final class Scatter {
         }
     }
 
+    /** Copies a whole message that lies in its first piece. */
+    public void gatherWhole(Pieces pieces, MemorySegment to, long toOffset, int bytes) throws MemoryFault {
+        RegionGrant region = keys.local(domain, pieces.key(0), pieces.address(0), bytes, 0);
+        long offset = region.offsetOf(pieces.address(0));
+        region.memory().prefetch(offset, bytes);
+        region.memory().gather(offset, to, toOffset, bytes);
+    }
+
+    /** Copies a whole message into its first piece, which has room for it. Only its completion tells that it is there. */
+    public void scatterWhole(Pieces pieces, MemorySegment from, long fromOffset, int bytes) throws MemoryFault {
+        RegionGrant region = keys.local(domain, pieces.key(0), pieces.address(0), bytes, Rights.LOCAL_WRITE);
+        region.memory().scatterWhole(region.offsetOf(pieces.address(0)), from, fromOffset, bytes);
+    }
+
     /** Copies a packet's payload into the message, which has room for it. */
     public void scatter(
             Pieces pieces, long messageOffset, MemorySegment from, long fromOffset, int bytes, boolean endsMessage)

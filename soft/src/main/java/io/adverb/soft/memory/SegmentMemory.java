@@ -58,6 +58,11 @@ public final class SegmentMemory implements Memory {
     }
 
     @Override
+    public void scatterWhole(long offset, MemorySegment from, long fromOffset, int bytes) throws MemoryFault {
+        scatter(offset, from, fromOffset, bytes, false);
+    }
+
+    @Override
     public long compareAndSwap(long offset, long expected, long replacement) throws MemoryFault {
         try {
             return mapped

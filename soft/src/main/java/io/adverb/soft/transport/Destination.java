@@ -64,6 +64,10 @@ public final class Destination {
         return megabitsPerSecond == 0 ? flow.lender() : null;
     }
 
+    boolean hasRate() {
+        return megabitsPerSecond != 0;
+    }
+
     boolean isClosed() {
         return closed;
     }

@@ -67,6 +67,11 @@ final class Peer {
         }
     }
 
+    /** Returns how much more can be in flight before acknowledgements are needed to keep the window open. */
+    long calmBytes() {
+        return windowBytes / 4 - flightBytes;
+    }
+
     void onSent(long bytes) {
         flightBytes += bytes;
     }

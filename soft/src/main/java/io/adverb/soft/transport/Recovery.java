@@ -141,6 +141,13 @@ final class Recovery {
     }
 
     private void onSilence() {
+        if (!requester.hasAsked()) {
+            // Other adapters answer only when asked, which a packet that is sent again always does.
+            probing = true;
+            restartSilence();
+            requester.goBack();
+            return;
+        }
         if (!probing) {
             repairedSinceNanos = silentSinceNanos;
         }

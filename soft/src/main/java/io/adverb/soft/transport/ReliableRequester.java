@@ -1,6 +1,7 @@
 package io.adverb.soft.transport;
 
 import io.adverb.Operation;
+import io.adverb.QueuePair.State;
 import io.adverb.Status;
 import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Lender;
@@ -8,6 +9,7 @@ import io.adverb.soft.wire.Opcode;
 import io.adverb.soft.wire.Packet;
 import io.adverb.spi.WorkRequest;
 import java.lang.foreign.ValueLayout;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +40,9 @@ final class ReliableRequester extends Requester {
     /** The request that {@code nextPsn} lies in. */
     private long cursor;
 
+    /** The end of the last packet that asked for an answer. */
+    private long askedPsn;
+
     private int readsInFlight;
     private long longReadEndPsn;
     private long flightBytes;
@@ -53,6 +58,7 @@ final class ReliableRequester extends Requester {
         super.start(psn);
         ackedPsn = psn;
         highestPsn = psn;
+        askedPsn = psn;
         cursor = queue.head;
     }
 
@@ -82,6 +88,12 @@ final class ReliableRequester extends Requester {
                 break;
             }
             long before = nextPsn;
+            if (entry.plainOpcode != null && nextPsn == highestPsn && readsInFlight == 0) {
+                long runBytes = sendPlainRun(Math.min(room, budgetBytes));
+                room -= runBytes;
+                budgetBytes -= runBytes;
+                continue;
+            }
             if (entry.isMessage()) {
                 // A packet of several MTUs must not be partly a duplicate, so a resend stops where the first sending
                 // did.
@@ -95,7 +107,11 @@ final class ReliableRequester extends Requester {
             long costBytes = (nextPsn - before) * endpoint.packetCostBytes(entry.lengthBytes);
             room -= costBytes;
             budgetBytes -= entry.isMessage() ? costBytes : Peer.PACKET_OVERHEAD_BYTES;
-            onSent(entry, before, costBytes);
+            if (before < highestPsn) {
+                endpoint.counters.add(
+                        Counter.PACKETS_RESENT, entry.isMessage() ? Math.min(nextPsn, highestPsn) - before : 1);
+            }
+            onSent(before, costBytes, true);
         }
         if (!windowShut) {
             peer.leaveLine(this);
@@ -110,6 +126,11 @@ final class ReliableRequester extends Requester {
         return queue.at(queue.head);
     }
 
+    /** Tells whether the peer owes an answer, so that a silence means a loss. */
+    boolean hasAsked() {
+        return ackedPsn < askedPsn;
+    }
+
     boolean hasOutstanding() {
         return ackedPsn < highestPsn;
     }
@@ -119,14 +140,22 @@ final class ReliableRequester extends Requester {
      * come, which means that the response was lost.
      */
     boolean acknowledgeBefore(long psn) {
-        while (ackedPsn < psn && hasOutstanding()) {
-            SendEntry entry = oldest();
-            if (!entry.isMessage()) {
-                return false;
+        long endPsn = Math.min(psn, highestPsn);
+        long reachedPsn = ackedPsn;
+        long deliveredBytes = 0;
+        for (long index = queue.head; reachedPsn < endPsn; index++) {
+            SendEntry entry = queue.at(index);
+            if (entry.packets > 0 && !entry.isMessage()) {
+                break;
             }
-            advance(entry, Math.min(psn, entry.endPsn()));
+            long toPsn = Math.min(endPsn, entry.endPsn());
+            deliveredBytes += flightBytesOf(entry, reachedPsn, toPsn);
+            reachedPsn = toPsn;
         }
-        return true;
+        if (reachedPsn > ackedPsn) {
+            advance(reachedPsn, deliveredBytes);
+        }
+        return reachedPsn >= endPsn || !hasOutstanding();
     }
 
     /** Takes the responses to the oldest packets as received. */
@@ -135,7 +164,7 @@ final class ReliableRequester extends Requester {
         if (answered <= nextPsn && answered == partEndPsn(entry, ackedPsn)) {
             readsInFlight--;
         }
-        advance(entry, answered);
+        advance(answered, flightBytesOf(entry, ackedPsn, answered));
     }
 
     /** Makes the oldest outstanding packet the next to be sent. */
@@ -231,16 +260,54 @@ final class ReliableRequester extends Requester {
         readsInFlight++;
     }
 
-    private void onSent(SendEntry entry, long fromPsn, long costBytes) {
+    /**
+     * Sends the plain message at the cursor, which has been begun, and those behind it as far as the room goes. Returns
+     * their cost. While little is in flight nobody waits for an unsignalled one, so it asks for no ACK, which would be a
+     * third of the work of a request and its reply.
+     */
+    private long sendPlainRun(long roomBytes) {
+        Destination destination = endpoint.destination();
+        long calmBytes = recovery.isProbing() ? 0 : endpoint.peer().calmBytes();
+        long before = nextPsn;
+        long costBytes = 0;
+        boolean askedForAck = false;
+        SendEntry entry = queue.at(cursor);
+        while (true) {
+            long entryBytes = entry.lengthBytes + Peer.PACKET_OVERHEAD_BYTES;
+            SendEntry next = cursor + 1 < queue.tail && cursor + 1 == unbegun ? queue.at(cursor + 1) : null;
+            boolean goesOn = next != null
+                    && next.plainOpcode != null
+                    && costBytes + entryBytes < roomBytes
+                    && endpoint.state == State.READY_TO_SEND
+                    && !destination.hasRate();
+            boolean asksForAck = entry.has(WorkRequest.SIGNALLED)
+                    || (!goesOn && (cursor + 1 < queue.tail || costBytes + entryBytes > calmBytes));
+            if (!sendPlain(entry, Objects.requireNonNull(entry.plainOpcode), asksForAck, destination)) {
+                break;
+            }
+            askedForAck = asksForAck;
+            costBytes += entryBytes;
+            cursor++;
+            if (!goesOn) {
+                break;
+            }
+            unbegun++;
+            entry = Objects.requireNonNull(next);
+        }
+        onSent(before, costBytes, askedForAck);
+        return costBytes;
+    }
+
+    private void onSent(long fromPsn, long costBytes, boolean askedForAck) {
         if (nextPsn == fromPsn) {
             return;
         }
         flightBytes += costBytes;
         endpoint.peer().onSent(costBytes);
-        if (fromPsn < highestPsn) {
-            endpoint.counters.add(
-                    Counter.PACKETS_RESENT, entry.isMessage() ? Math.min(nextPsn, highestPsn) - fromPsn : 1);
-        } else if (timedPsn == NOT_TIMING) {
+        if (askedForAck) {
+            askedPsn = Math.max(askedPsn, nextPsn);
+        }
+        if (askedForAck && fromPsn >= highestPsn && timedPsn == NOT_TIMING) {
             timedPsn = nextPsn;
             timedAtNanos = transport.nowNanos;
         }
@@ -248,10 +315,13 @@ final class ReliableRequester extends Requester {
         recovery.onSent();
     }
 
-    private void advance(SendEntry entry, long psn) {
+    /** After going back, a late response may cover packets that are no longer counted as in flight. */
+    private long flightBytesOf(SendEntry entry, long fromPsn, long toPsn) {
+        return Math.max(0, Math.min(toPsn, nextPsn) - fromPsn) * endpoint.packetCostBytes(entry.lengthBytes);
+    }
+
+    private void advance(long psn, long deliveredBytes) {
         Peer peer = endpoint.peer();
-        // After going back, a late response may cover packets that are no longer counted as in flight.
-        long deliveredBytes = (Math.min(psn, nextPsn) - ackedPsn) * endpoint.packetCostBytes(entry.lengthBytes);
         flightBytes -= deliveredBytes;
         peer.onDelivered(deliveredBytes);
         if (timedPsn != NOT_TIMING && psn >= timedPsn) {

@@ -23,8 +23,12 @@ final class ReliableResponder extends Responder {
     /** The count of finished requests, which every acknowledgement carries. */
     int messageNumber;
 
-    /** Whether it is in the transport's list of held ACKs. */
-    boolean listed;
+    // Whether it is in each list of the transport's {@link WaitingAcks}.
+    boolean held;
+    boolean late;
+
+    /** Whether it has sent no ACK since those lists were last swept. */
+    boolean overdue;
 
     private final Responses responses = new Responses(this);
     private final AtomicResults atomicResults = new AtomicResults();
@@ -32,7 +36,10 @@ final class ReliableResponder extends Responder {
     /** The syndrome to send, which waits for earlier responses since it would tell the requester that they were lost. */
     private int owed = NOTHING;
 
-    private int unacknowledgedPackets;
+    private boolean unacknowledged;
+
+    /** How many packets have come since the queue pair last had a turn to send. */
+    private int streamedPackets;
 
     /** How far ahead the last packet was, since the expected one was refused or found missing; else 0. */
     private int lastAhead;
@@ -72,12 +79,12 @@ final class ReliableResponder extends Responder {
 
     @Override
     void sendAck() {
+        streamedPackets = 0;
         if (owed == NOTHING || !responses.isEmpty()) {
             return;
         }
         int syndrome = owed;
-        owed = NOTHING;
-        unacknowledgedPackets = 0;
+        forgetOwed();
         acknowledge(syndrome, syndrome == Syndrome.ACK ? expectedPsn - 1 : expectedPsn);
         Refusal refusal = fatal;
         if (refusal != null) {
@@ -88,10 +95,22 @@ final class ReliableResponder extends Responder {
 
     @Override
     void stop() {
+        oweUnaskedAck();
         responses.recallLoans();
         if (!responses.isEmpty()) {
             responses.clear();
-            owed = NOTHING;
+            forgetOwed();
+        }
+    }
+
+    boolean hasUnacknowledged() {
+        return unacknowledged;
+    }
+
+    /** Makes the next {@link #sendAck} cover the messages that asked for none. */
+    void oweUnaskedAck() {
+        if (owed == NOTHING && hasUnacknowledged() && late) {
+            owed = Syndrome.ACK;
         }
     }
 
@@ -140,8 +159,13 @@ final class ReliableResponder extends Responder {
             responses.addAtomic(packet, original, false);
         }
         // The response acknowledges everything before it.
+        forgetOwed();
+    }
+
+    private void forgetOwed() {
         owed = NOTHING;
-        unacknowledgedPackets = 0;
+        unacknowledged = false;
+        overdue = false;
     }
 
     private void executeMessage(Packet packet, Envelope envelope) throws Refusal {
@@ -157,14 +181,17 @@ final class ReliableResponder extends Responder {
         }
         int psns = psnsIn(packet);
         accept(psns, packet.opcode.has(Opcode.LAST));
-        unacknowledgedPackets += psns;
+        unacknowledged = true;
+        streamedPackets += psns;
         if (packet.ackRequested || owed != NOTHING) {
             owed = Syndrome.ACK;
-            if (unacknowledgedPackets > MOST_PACKETS_HELD) {
+            if (streamedPackets > MOST_PACKETS_HELD) {
                 endpoint.schedule();
             } else {
-                transport.holdAck(this);
+                transport.acks.hold(this, transport.nowNanos);
             }
+        } else if (!late && packet.opcode.has(Opcode.LAST)) {
+            transport.acks.sendLate(this, transport.nowNanos);
         }
     }
 

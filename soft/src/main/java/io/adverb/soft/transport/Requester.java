@@ -59,11 +59,15 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
             SendEntry entry = queue.add(request);
             entry.datagramDestination =
                     request.addressHandle instanceof DestinationHolder handle ? handle.destination() : null;
-            if (entry.status == Status.SUCCESS) {
-                entry.status = vet(entry);
+            if (isPlain(entry)) {
+                entry.plainOpcode = opcodeOf(entry, true, true);
+                entry.packets = 1;
+            } else {
+                entry.plainOpcode = null;
+                entry.status = entry.status == Status.SUCCESS ? vet(entry) : entry.status;
+                boolean sendsNothing = entry.isLocal() || entry.status != Status.SUCCESS;
+                entry.packets = sendsNothing ? 0 : Psn.packetsIn(entry.lengthBytes, endpoint.settings.pathMtuBytes);
             }
-            boolean sendsNothing = entry.isLocal() || entry.status != Status.SUCCESS;
-            entry.packets = sendsNothing ? 0 : Psn.packetsIn(entry.lengthBytes, endpoint.settings.pathMtuBytes);
             entry.firstPsn = postPsn;
             postPsn += entry.packets;
         }
@@ -122,7 +126,8 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
                 int lentBytes =
                         Cutter.isWorthLending(destination, end - offset) ? lend(entry, offset, end, destination) : 0;
                 int bytes = lentBytes > 0 ? lentBytes : transport.cutter.cutToCopy(destination, end - offset, mtuBytes);
-                Packet packet = describe(entry, offset, bytes);
+                Packet packet =
+                        describe(entry, opcodeOf(entry, offset == 0, offset + bytes == entry.lengthBytes), bytes);
                 packet.ackRequested = endpoint.service == Opcode.Service.RC && offset + bytes == end;
                 if (lentBytes > 0) {
                     transport.cutter.sendLoan(transport, destination, packet);
@@ -140,6 +145,27 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
         } catch (MemoryFault fault) {
             entry.fail(Status.LOCAL_PROTECTION_ERROR, fault);
         }
+    }
+
+    /** Does for a plain message what {@link #sendMessage} does, in far fewer steps, and returns false after a fault. */
+    final boolean sendPlain(SendEntry entry, Opcode opcode, boolean asksForAck, Destination destination) {
+        int bytes = (int) entry.lengthBytes;
+        Packet packet = describe(entry, opcode, bytes);
+        packet.ackRequested = asksForAck;
+        transport.reserve(destination.flow);
+        try {
+            if (entry.inline) {
+                MemorySegment.copy(entry.inlineData, 0, packet.buffer, packet.payloadOffset, bytes);
+            } else if (bytes > 0) {
+                endpoint.scatter.gatherWhole(entry.pieces, packet.buffer, packet.payloadOffset, bytes);
+            }
+        } catch (MemoryFault fault) {
+            entry.fail(Status.LOCAL_PROTECTION_ERROR, fault);
+            return false;
+        }
+        transport.commit(destination);
+        nextPsn++;
+        return true;
     }
 
     /** Recalls what unfinished requests have lent, since their buffers are about to be the program's again. */
@@ -185,29 +211,49 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
         return transport.cutter.lend(destination, region, address, bytes) ? bytes : 0;
     }
 
-    private Packet describe(SendEntry entry, long offset, int bytes) {
-        boolean last = offset + bytes == entry.lengthBytes;
-        boolean send = entry.operation == Operation.SEND;
-        int shape = offset == 0 ? Opcode.FIRST : 0;
+    private boolean isPlain(SendEntry entry) {
+        return (entry.operation == Operation.SEND
+                        || (entry.operation == Operation.WRITE && endpoint.service != Opcode.Service.UD))
+                && entry.status == Status.SUCCESS
+                && !entry.has(WorkRequest.FENCE | WorkRequest.WITH_INVALIDATE)
+                && entry.lengthBytes >= 0
+                && entry.lengthBytes <= endpoint.settings.pathMtuBytes
+                && entry.pieces.count() <= Math.min(1, endpoint.spec.maxSendPieces());
+    }
+
+    private Opcode opcodeOf(SendEntry entry, boolean first, boolean last) {
+        int shape = first ? Opcode.FIRST : 0;
         if (last) {
             shape |= Opcode.LAST
                     | (entry.has(WorkRequest.WITH_IMMEDIATE) ? Opcode.IMMEDIATE : 0)
                     | (entry.has(WorkRequest.WITH_INVALIDATE) ? Opcode.INVALIDATE : 0);
         }
-        Opcode opcode = Opcode.of(endpoint.service, send ? Opcode.Kind.SEND : Opcode.Kind.WRITE, shape);
+        return Opcode.of(
+                endpoint.service, entry.operation == Operation.SEND ? Opcode.Kind.SEND : Opcode.Kind.WRITE, shape);
+    }
+
+    private Packet describe(SendEntry entry, Opcode opcode, int bytes) {
         Packet packet = endpoint.beginPacket(opcode, (int) nextPsn, bytes);
-        packet.solicited = last && entry.has(WorkRequest.SOLICITED) && (send || opcode.has(Opcode.IMMEDIATE));
+        packet.solicited = entry.has(WorkRequest.SOLICITED)
+                && opcode.has(Opcode.LAST)
+                && (opcode.kind == Opcode.Kind.SEND || opcode.has(Opcode.IMMEDIATE));
+        if (opcode.isExtended()) {
+            describeExtensions(entry, packet);
+        }
+        return packet;
+    }
+
+    private void describeExtensions(SendEntry entry, Packet packet) {
         packet.remoteAddress = entry.remoteAddress;
         packet.remoteKey = entry.remoteKey;
         packet.remoteBytes = entry.lengthBytes;
-        packet.immediate = opcode.has(Opcode.INVALIDATE) ? entry.remoteKey : entry.immediate;
+        packet.immediate = packet.opcode.has(Opcode.INVALIDATE) ? entry.remoteKey : entry.immediate;
         if (endpoint.service == Opcode.Service.UD) {
             packet.destinationQueuePair = entry.remoteQueuePair & Psn.MASK;
             packet.sourceQueuePair = endpoint.number;
             // A Q_Key with its top bit set is privileged, so a request that names one gets the queue pair's own.
             packet.queueKey = entry.queueKey < 0 ? endpoint.settings.queueKey : entry.queueKey;
         }
-        return packet;
     }
 
     /** Finds what is wrong with a request in itself. The API refuses all this, but native programs can post anything. */

@@ -74,6 +74,9 @@ abstract sealed class Responder permits ReliableResponder, UnreliableResponder, 
     /** Places one packet of a send or a write, in sequence. */
     final Placing place(Packet packet, Envelope envelope) throws Refusal {
         Opcode opcode = packet.opcode;
+        if (opcode.kind == Opcode.Kind.SEND && placePlainSend(packet, envelope)) {
+            return Placing.DONE;
+        }
         boolean first = opcode.has(Opcode.FIRST);
         boolean last = opcode.has(Opcode.LAST);
         if (openKind != (first ? null : opcode.kind)) {
@@ -174,6 +177,30 @@ abstract sealed class Responder permits ReliableResponder, UnreliableResponder, 
         } catch (MemoryFault fault) {
             throw new Refusal(Cause.ACCESS_DENIED, fault);
         }
+    }
+
+    /** Takes the short way with a whole send that fits the first piece of a receive, or does nothing and returns false. */
+    private boolean placePlainSend(Packet packet, Envelope envelope) throws Refusal {
+        int bytes = packet.payloadBytes;
+        if (!packet.opcode.has(Opcode.FIRST)
+                || !packet.opcode.has(Opcode.LAST)
+                || openKind != null
+                || envelope.loan != null
+                || bytes == 0
+                || bytes > endpoint.settings.pathMtuBytes
+                || !takeReceive()
+                || receive.pieces.count() == 0
+                || bytes > receive.pieces.lengthBytes(0)) {
+            return false;
+        }
+        try {
+            receives.scatter.scatterWhole(receive.pieces, packet.buffer, packet.payloadOffset, bytes);
+        } catch (MemoryFault fault) {
+            throw new Refusal(Cause.LOCAL_FAULT, fault);
+        }
+        placedBytes = bytes;
+        completeReceive(packet, Operation.RECEIVE, 0);
+        return true;
     }
 
     private void checkLength(Packet packet, boolean last, boolean manyMtus) throws Refusal {

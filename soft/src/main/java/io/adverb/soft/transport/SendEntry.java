@@ -3,6 +3,7 @@ package io.adverb.soft.transport;
 import io.adverb.Operation;
 import io.adverb.Status;
 import io.adverb.soft.memory.MemoryFault;
+import io.adverb.soft.wire.Opcode;
 import io.adverb.spi.WorkRequest;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +33,10 @@ final class SendEntry {
     int queueKey;
     long firstPsn;
     int packets;
+
+    /** The opcode of a plain message: one packet, from one piece or inline, with no fence. Null for other requests. */
+    @Nullable
+    Opcode plainOpcode;
 
     /** A failure found on this side, which is reported when the requests before this one have completed. */
     Status status = Status.SUCCESS;

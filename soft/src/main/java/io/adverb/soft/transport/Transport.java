@@ -37,10 +37,9 @@ public final class Transport {
     /** How much is sent before the device listens again. */
     private static final int TURN_BYTES = 256 << 10;
 
-    private static final long LONGEST_ACK_HOLD_NANOS = 200_000;
-
     public final Keys keys;
     public final Groups groups;
+    public final WaitingAcks acks = new WaitingAcks();
     public final PortState port = new PortState();
     final Link link;
     final Timers timers;
@@ -58,8 +57,6 @@ public final class Transport {
     private final IdTable<Endpoint> endpoints;
     private final Map<Peer.Key, Peer> peers = new HashMap<>();
     private final ArrayDeque<Endpoint> ready = new ArrayDeque<>();
-    private final ArrayDeque<ReliableResponder> heldAcks = new ArrayDeque<>();
-    private long heldSinceNanos;
     private long sentBytes;
 
     public Transport(Link link, Timers timers, Management management) {
@@ -82,10 +79,7 @@ public final class Transport {
 
     /** Returns when {@link #transmit} must next be called, or {@link Long#MAX_VALUE}. */
     public long deadlineNanos() {
-        if (!ready.isEmpty()) {
-            return nowNanos;
-        }
-        return heldAcks.isEmpty() ? Long.MAX_VALUE : heldSinceNanos + LONGEST_ACK_HOLD_NANOS;
+        return ready.isEmpty() ? acks.deadlineNanos() : nowNanos;
     }
 
     public @Nullable Endpoint find(int queuePairNumber) {
@@ -113,22 +107,12 @@ public final class Transport {
                 schedule(endpoint);
             }
         }
-        if (!heldAcks.isEmpty() && nowNanos - heldSinceNanos >= LONGEST_ACK_HOLD_NANOS) {
-            sendHeldAcks();
-        }
+        acks.sendDue(nowNanos);
         return turns;
     }
 
-    /** Sends the ACKs that were waiting for a reply to travel with. */
-    public void sendHeldAcks() {
-        for (ReliableResponder responder = heldAcks.poll(); responder != null; responder = heldAcks.poll()) {
-            responder.listed = false;
-            responder.sendAck();
-        }
-    }
-
     public void sendMad(Flow flow, MemorySegment mad) {
-        sendHeldAcks();
+        acks.sendAll();
         Opcode opcode = Opcode.only(Opcode.Service.UD, Opcode.Kind.SEND);
         Packet packet = beginPacket(opcode, PortState.DEFAULT_PARTITION_KEY, MANAGEMENT_QUEUE_PAIR, 0, MAD_BYTES);
         packet.queueKey = MANAGEMENT_QUEUE_KEY;
@@ -162,17 +146,6 @@ public final class Transport {
         if (!endpoint.scheduled) {
             endpoint.scheduled = true;
             ready.add(endpoint);
-        }
-    }
-
-    /** Keeps an ACK back, because a system call of its own would double the latency of a request and its reply. */
-    void holdAck(ReliableResponder responder) {
-        if (!responder.listed) {
-            if (heldAcks.isEmpty()) {
-                heldSinceNanos = nowNanos;
-            }
-            responder.listed = true;
-            heldAcks.add(responder);
         }
     }
 

@@ -27,7 +27,11 @@ final class UnreliableRequester extends Requester {
                     break;
                 }
                 long before = nextPsn;
-                sendMessage(entry, budgetBytes, destination);
+                if (entry.plainOpcode != null) {
+                    sendPlain(entry, entry.plainOpcode, false, destination);
+                } else {
+                    sendMessage(entry, budgetBytes, destination);
+                }
                 budgetBytes -= (nextPsn - before) * endpoint.packetCostBytes(entry.lengthBytes);
             }
             if (entry.status != Status.SUCCESS) {

@@ -126,6 +126,11 @@ public final class Opcode {
         return (traits & anyTrait) != 0;
     }
 
+    /** Tells whether other headers follow the base header. */
+    public boolean isExtended() {
+        return headerBytes > BTH_BYTES;
+    }
+
     public boolean isResponse() {
         return kind == Kind.ACKNOWLEDGE || kind == Kind.READ_RESPONSE || kind == Kind.ATOMIC_ACKNOWLEDGE;
     }

@@ -73,7 +73,7 @@ public final class Packet {
         psn = (int) rest & Psn.MASK;
         buffer = from.segment();
         payloadOffset = offset + known.headerBytes;
-        if (known.headerBytes > Opcode.BTH_BYTES) {
+        if (known.isExtended()) {
             readExtensions(from, offset + Opcode.BTH_BYTES);
         }
         return true;
@@ -95,7 +95,7 @@ public final class Packet {
         to.putLong(offset + 4, pair(destinationQueuePair, (ackRequested ? ACK_REQUEST_BIT : 0) | psn));
         buffer = to.segment();
         payloadOffset = offset + opcode.headerBytes;
-        if (opcode.headerBytes > Opcode.BTH_BYTES) {
+        if (opcode.isExtended()) {
             writeExtensions(to, offset + Opcode.BTH_BYTES);
         }
         if (padBytes() > 0) {

@@ -25,6 +25,11 @@ final class Layout {
     /** Changed by the reader: nonzero, and different each time, while a thread of its device sleeps. */
     static final int SLEEP_NUMBER = 256;
 
+    /** The writer's own, where it builds short bursts. */
+    static final int STAGE = 512;
+
+    static final int STAGE_BYTES = 192;
+
     /** Counts of recalls, by the low bits of a loan's owner. */
     static final int GENERATIONS = 2048;
 

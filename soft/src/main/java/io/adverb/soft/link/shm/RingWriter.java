@@ -24,6 +24,9 @@ final class RingWriter {
     /** How far the writer may go before it must wrap, or look at the reader's position again. */
     private long limit = Layout.RING_BYTES;
 
+    /** Whether the open burst is still on the stage. */
+    private boolean staged = true;
+
     /** Lays out a zeroed file. */
     RingWriter(MemorySegment memory, long secret) {
         packets = new PacketBuffer(memory);
@@ -39,11 +42,14 @@ final class RingWriter {
         if (end + Layout.RECORD_HEADER_BYTES + bodyBytes > limit && !makeRoom(Layout.RECORD_HEADER_BYTES + bodyBytes)) {
             return FULL;
         }
-        return (long) Layout.offsetOf(end) + Layout.RECORD_HEADER_BYTES;
+        if (staged && end - start + Layout.RECORD_HEADER_BYTES + bodyBytes > Layout.STAGE_BYTES) {
+            unstage();
+        }
+        return (long) recordOffset() + Layout.RECORD_HEADER_BYTES;
     }
 
     void commit(int kind, int bodyBytes) {
-        fields.putInt(Layout.offsetOf(end), kind << Layout.KIND_SHIFT | bodyBytes);
+        fields.putInt(recordOffset(), kind << Layout.KIND_SHIFT | bodyBytes);
         end += Layout.RECORD_HEADER_BYTES + bodyBytes;
         if (end - start >= BURST_BYTES) {
             publish();
@@ -54,6 +60,9 @@ final class RingWriter {
     void publish() {
         int burstBytes = (int) (end - start);
         if (burstBytes > Layout.BURST_HEADER_BYTES) {
+            if (staged) {
+                unstage();
+            }
             seal(burstBytes, Layout.nextLine(end));
         }
     }
@@ -74,6 +83,22 @@ final class RingWriter {
         VarHandle.fullFence();
     }
 
+    private int recordOffset() {
+        return staged ? Layout.STAGE + (int) (end - start) : Layout.offsetOf(end);
+    }
+
+    /**
+     * Copies the open burst into the ring, backwards. The reader keeps fetching its first line, so that line is written
+     * last and at one go, or it would cross between the cores several times.
+     */
+    private void unstage() {
+        int offset = Layout.offsetOf(start);
+        for (int at = (int) (end - start - 1) & -Long.BYTES; at >= Layout.BURST_LENGTH; at -= Long.BYTES) {
+            fields.putLong(offset + at, fields.getLong(Layout.STAGE + at));
+        }
+        staged = false;
+    }
+
     private void seal(int length, long nextStart) {
         int offset = Layout.offsetOf(start);
         fields.putInt(offset + Layout.BURST_LENGTH, length);
@@ -81,6 +106,7 @@ final class RingWriter {
         fields.putLong(offset, secret + start);
         start = nextStart;
         end = nextStart + Layout.BURST_HEADER_BYTES;
+        staged = true;
     }
 
     private boolean makeRoom(int recordBytes) {

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** Carries connections to this user's devices on this host through rings, and leaves everything else to the UDP link. */
 public final class SharedMemoryLink extends ForwardingLink {
     /** While only rings have had traffic, the sockets are read this often, since a system call outlasts a round trip. */
-    private static final long SOCKET_INTERVAL_NANOS = 50_000;
+    private static final long SOCKET_INTERVAL_NANOS = 250_000;
 
     private static final long LATELY_NANOS = 1_000_000;
     private static final int MOST_HEADER_BYTES = 64;

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Reactor {
     private static final long ORIGIN_NANOS = System.nanoTime();
-    private static final long POLL_INTERVAL_NANOS = 50_000;
+    private static final long POLL_INTERVAL_NANOS = 150_000;
 
     /** For this long after traffic moves from one socket to another, every turn polls. */
     private static final long MIXED_TRAFFIC_NANOS = 1_000_000;
