@@ -2,6 +2,8 @@ package io.adverb;
 
 import io.adverb.spi.CompletionQueueDriver;
 import io.adverb.spi.CompletionRecord;
+import io.adverb.spi.IntMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Completions taken from a driver and not yet shown. One thread holds it at a time, so handlers need no lock. */
 final class CompletionBuffer {
@@ -9,6 +11,13 @@ final class CompletionBuffer {
 
     private final Completion[] views = new Completion[CAPACITY];
     private final CompletionRecord[] records = new CompletionRecord[CAPACITY];
+
+    /** Set under the queue's lock, and cleared without it, which spares each poll a second turn at that lock. */
+    private final AtomicBoolean inUse = new AtomicBoolean();
+
+    /** Whether more completions were likely when it was lent. */
+    boolean followed;
+
     private int next;
     private int count;
 
@@ -28,11 +37,22 @@ final class CompletionBuffer {
             if (polled == 0) {
                 return false;
             }
-            for (int index = 0; index < polled; index++) {
+            keep(0, queuePairs);
+            for (int index = 1; index < polled; index++) {
                 keep(index, queuePairs);
             }
         }
+        inUse.setPlain(true);
         return true;
+    }
+
+    boolean isFree() {
+        return !inUse.getAcquire();
+    }
+
+    /** Lets the queue fill it again. */
+    void free() {
+        inUse.setRelease(false);
     }
 
     boolean hasNext() {

@@ -1,8 +1,10 @@
 package io.adverb;
 
 import io.adverb.spi.CompletionQueueDriver;
+import io.adverb.spi.IntMap;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CompletionQueue implements AutoCloseable, Selectable {
     /** Enough for as many threads polling at once; more would only keep what a burst once needed. */
-    private static final int MOST_SPARE_BUFFERS = 16;
+    private static final int MOST_KEPT_BUFFERS = 16;
 
     final CompletionQueueDriver driver;
     final Lifetime lifetime;
@@ -26,7 +28,7 @@ public final class CompletionQueue implements AutoCloseable, Selectable {
 
     private final IntMap<QueuePair> queuePairs = new IntMap<>(1);
     private final ArrayDeque<CompletionBuffer> filled = new ArrayDeque<>(1);
-    private final ArrayDeque<CompletionBuffer> spare = new ArrayDeque<>(1);
+    private CompletionBuffer[] buffers = {};
 
     CompletionQueue(Device device, int capacity, @Nullable CompletionChannel channel, int vector) {
         this.device = device;
@@ -51,7 +53,7 @@ public final class CompletionQueue implements AutoCloseable, Selectable {
     /** Shows up to {@code limit} completions to the handler without waiting, and returns how many. */
     public int poll(CompletionHandler handler, int limit) {
         int shown = show(handler, limit);
-        if (shown > 0) {
+        if (shown > 0 || !device.driver.needsProgress()) {
             return shown;
         }
         device.driver.progress();
@@ -153,7 +155,7 @@ public final class CompletionQueue implements AutoCloseable, Selectable {
         synchronized (lock) {
             try {
                 // Bounded, because other queue pairs may keep adding.
-                int room = driver.capacity();
+                int room = lifetime.isClosed() ? 0 : driver.capacity();
                 while (room > 0 && fetch(CompletionBuffer.CAPACITY)) {
                     room -= CompletionBuffer.CAPACITY;
                 }
@@ -195,7 +197,11 @@ public final class CompletionQueue implements AutoCloseable, Selectable {
         synchronized (lock) {
             try {
                 lifetime.checkOpen();
-                return !filled.isEmpty() || fetch(limit) ? filled.poll() : null;
+                CompletionBuffer buffer = filled.isEmpty() ? takeFromDriver(limit) : filled.poll();
+                if (buffer != null) {
+                    buffer.followed = buffer.wasFull() || !filled.isEmpty();
+                }
+                return buffer;
             } catch (RdmaException | IllegalStateException e) {
                 if (reportFailure) {
                     throw e;
@@ -207,13 +213,12 @@ public final class CompletionQueue implements AutoCloseable, Selectable {
 
     /** Takes a buffer back, and tells whether more completions are likely. */
     private boolean giveBack(CompletionBuffer buffer) {
+        if (!buffer.hasNext()) {
+            boolean followed = buffer.followed;
+            buffer.free();
+            return followed;
+        }
         synchronized (lock) {
-            if (!buffer.hasNext()) {
-                if (spare.size() < MOST_SPARE_BUFFERS) {
-                    spare.add(buffer);
-                }
-                return buffer.wasFull() || !filled.isEmpty();
-            }
             filled.addFirst(buffer);
         }
         signal.fire();
@@ -221,10 +226,28 @@ public final class CompletionQueue implements AutoCloseable, Selectable {
     }
 
     private boolean fetch(int limit) {
-        if (spare.isEmpty()) {
-            spare.add(new CompletionBuffer());
+        CompletionBuffer buffer = takeFromDriver(limit);
+        return buffer != null && filled.add(buffer);
+    }
+
+    /** Returns a buffer of the driver's oldest completions, or null if it has none. */
+    private @Nullable CompletionBuffer takeFromDriver(int limit) {
+        CompletionBuffer buffer = freeBuffer();
+        return buffer.fill(driver, limit, queuePairs) ? buffer : null;
+    }
+
+    private CompletionBuffer freeBuffer() {
+        for (CompletionBuffer buffer : buffers) {
+            if (buffer.isFree()) {
+                return buffer;
+            }
         }
-        return spare.getLast().fill(driver, limit, queuePairs) && filled.add(spare.removeLast());
+        CompletionBuffer fresh = new CompletionBuffer();
+        if (buffers.length < MOST_KEPT_BUFFERS) {
+            buffers = Arrays.copyOf(buffers, buffers.length + 1);
+            buffers[buffers.length - 1] = fresh;
+        }
+        return fresh;
     }
 
     private void arm(boolean solicitedOnly) {

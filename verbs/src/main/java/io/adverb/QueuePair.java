@@ -279,6 +279,9 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
         if (changesState && attributes.state() == State.SEND_DRAINED) {
             domain.device.require(Capability.SEND_QUEUE_DRAIN);
         }
+        if (changesState && attributes.state() == State.RESET) {
+            keepCompletions();
+        }
         synchronized (lock) {
             lifetime.checkOpen();
             apply(attributes);
@@ -474,6 +477,12 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
         }
     }
 
+    /** Some drivers discard a reset or destroyed queue pair's completions, and with them the ids of shared receives. */
+    private void keepCompletions() {
+        receiveCompletions.drainDriver();
+        sendCompletions.drainDriver();
+    }
+
     private void forceClose() {
         memberships.detachAll();
         close();
@@ -485,9 +494,7 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
         if (id != null) {
             id.onQueuePairClosing();
         }
-        // Some drivers discard a destroyed queue pair's completions, and with them the ids of shared receives.
-        receiveCompletions.drainDriver();
-        sendCompletions.drainDriver();
+        keepCompletions();
         synchronized (lock) {
             driver.close();
             lifetime.markClosed();

@@ -1,5 +1,6 @@
 package io.adverb;
 
+import io.adverb.spi.IntMap;
 import io.adverb.spi.PoolDriver;
 import io.adverb.spi.Rights;
 import java.util.ArrayDeque;

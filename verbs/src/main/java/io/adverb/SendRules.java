@@ -22,30 +22,33 @@ final class SendRules {
         if (options.sendDepth == 0) {
             throw new IllegalStateException("the send queue has depth 0: make the queue pair with a larger sendDepth");
         }
-        int run = unsignalledRun;
-        for (int index = from; index < to; index++) {
-            // Hardware frees places only at a completion, so this queue would stay full for ever.
-            if (run >= options.sendDepth) {
-                throw new IllegalStateException(
-                        "the send queue is full of unsignalled requests: signal at least one in every "
-                                + options.sendDepth);
-            }
-            check(requests[index]);
-            run = extend(run, requests[index]);
+        int run = checkNext(unsignalledRun, requests[from]);
+        for (int index = from + 1; index < to; index++) {
+            run = checkNext(run, requests[index]);
         }
     }
 
     void posted(Request[] requests, int from, int to) {
-        for (int index = from; index < to; index++) {
-            unsignalledRun = extend(unsignalledRun, requests[index]);
+        int runStart = to;
+        while (runStart > from && !requests[runStart - 1].has(WorkRequest.SIGNALLED)) {
+            runStart--;
         }
+        unsignalledRun = (runStart == from ? unsignalledRun : 0) + to - runStart;
     }
 
     void reset() {
         unsignalledRun = 0;
     }
 
-    private static int extend(int run, Request request) {
+    /** Checks a request that follows a run of unsignalled ones, and returns the run's new length. */
+    private int checkNext(int run, Request request) {
+        // Hardware frees places only at a completion, so this queue would stay full for ever.
+        if (run >= options.sendDepth) {
+            throw new IllegalStateException(
+                    "the send queue is full of unsignalled requests: signal at least one in every "
+                            + options.sendDepth);
+        }
+        check(request);
         return request.has(WorkRequest.SIGNALLED) ? 0 : run + 1;
     }
 

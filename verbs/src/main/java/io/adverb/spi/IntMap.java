@@ -1,34 +1,33 @@
-package io.adverb;
+package io.adverb.spi;
 
 import org.jspecify.annotations.Nullable;
 
 /** A map from int keys that allocates only to grow. Not thread-safe. */
-final class IntMap<V> {
+public final class IntMap<V> {
     private int[] keys;
     private @Nullable Object[] values;
     private int size;
 
     /** Makes a map that holds {@code expected} entries without growing. */
-    IntMap(int expected) {
+    public IntMap(int expected) {
         int slots = Integer.highestOneBit(Math.max(1, expected)) * 4;
         keys = new int[slots];
         values = new @Nullable Object[slots];
     }
 
     @SuppressWarnings("unchecked")
-    @Nullable
-    V get(int key) {
+    public @Nullable V get(int key) {
         return (V) values[find(key)];
     }
 
-    void put(int key, V value) {
+    public void put(int key, V value) {
         if (size * 2 >= keys.length) {
             grow();
         }
         insert(key, value);
     }
 
-    void remove(int key) {
+    public void remove(int key) {
         int gap = find(key);
         if (values[gap] == null) {
             return;

@@ -1,4 +1,4 @@
-package io.adverb;
+package io.adverb.spi;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
