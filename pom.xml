@@ -23,6 +23,7 @@
     <module>linux</module>
     <module>soft</module>
     <module>uverbs</module>
+    <module>ibverbs</module>
     <module>testkit</module>
     <module>bundle</module>
     <module>cli</module>

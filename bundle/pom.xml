@@ -24,5 +24,15 @@
       <artifactId>adverb-soft</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.adverb</groupId>
+      <artifactId>adverb-uverbs</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.adverb</groupId>
+      <artifactId>adverb-ibverbs</artifactId>
+      <version>${project.version}</version>
+    </dependency>
   </dependencies>
 </project>

@@ -11,7 +11,7 @@
 
   <artifactId>adverb-uverbs</artifactId>
   <name>Adverb uverbs</name>
-  <description>The kernel's RDMA commands: their layouts, and agents that serve them to native programs.</description>
+  <description>The kernel's RDMA commands: their layouts, agents that serve them, and drivers for the kernel's devices.</description>
 
   <dependencies>
     <dependency>

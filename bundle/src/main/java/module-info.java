@@ -2,4 +2,6 @@
 module io.adverb.bundle {
     requires transitive io.adverb;
     requires io.adverb.soft;
+    requires io.adverb.uverbs;
+    requires io.adverb.ibverbs;
 }

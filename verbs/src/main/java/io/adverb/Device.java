@@ -2,6 +2,7 @@ package io.adverb;
 
 import io.adverb.spi.DeviceDriver;
 import io.adverb.spi.Devices;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -49,13 +50,26 @@ public final class Device implements AutoCloseable {
         return Providers.deviceNames();
     }
 
-    /** Opens the device that the environment variable {@code ADVERB_DEVICE} names, or else the preferred one. */
+    /**
+     * Opens the device that the environment variable {@code ADVERB_DEVICE} names. Without that it opens a kernel device
+     * that has an active port, or else the software adapter. {@link #name} says which.
+     */
     public static Device open() {
-        return new Device(Providers.openDefault());
+        return new Device(Providers.openFor(null));
     }
 
     /**
-     * Opens a device by name, such as {@code soft}. Each call gives a device with objects of its own.
+     * Opens the device that serves an address: the one to listen on, or the peer's. That is the kernel device behind
+     * the network interface that has the address or leads to it, or else the software adapter. For a wildcard or loopback
+     * address, and when {@code ADVERB_DEVICE} is set, this is the same as {@link #open()}.
+     */
+    public static Device openFor(InetAddress address) {
+        boolean anyWillDo = address.isAnyLocalAddress() || address.isLoopbackAddress();
+        return new Device(Providers.openFor(anyWillDo ? null : address));
+    }
+
+    /**
+     * Opens a device by name, such as {@code soft} or {@code ibverbs:mlx5_0}. Each call gives a device with objects of its own.
      *
      * @throws RdmaException if it cannot be had; no other device is put in its place
      */

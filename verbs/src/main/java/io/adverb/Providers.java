@@ -2,22 +2,19 @@ package io.adverb;
 
 import io.adverb.spi.DeviceDriver;
 import io.adverb.spi.Provider;
-import java.util.Comparator;
+import java.net.InetAddress;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.ServiceLoader;
 import org.jspecify.annotations.Nullable;
 
-/** Finds providers, and the device that a name stands for. */
+/** Finds providers, and the device that a name or an address stands for. */
 final class Providers {
     private static final String VARIABLE = "ADVERB_DEVICE";
     private static final String SOFTWARE_ADAPTER = "soft";
 
-    private static final List<Provider> ALL =
-            ServiceLoader.load(Provider.class, Provider.class.getClassLoader()).stream()
-                    .map(ServiceLoader.Provider::get)
-                    .sorted(Comparator.comparingInt(Provider::rank))
-                    .toList();
+    private static final List<Provider> ALL = load();
 
     private Providers() {}
 
@@ -25,17 +22,19 @@ final class Providers {
         return ALL.stream().flatMap(provider -> provider.deviceNames().stream()).toList();
     }
 
-    static DeviceDriver openDefault() {
-        String chosen = System.getenv(VARIABLE);
-        if (chosen != null && !chosen.isBlank()) {
-            return open(chosen);
+    static DeviceDriver openFor(@Nullable InetAddress address) {
+        String named = System.getenv(VARIABLE);
+        if (named != null && !named.isBlank()) {
+            return open(named);
         }
-        List<String> names = deviceNames();
-        if (names.isEmpty()) {
-            throw new RdmaException(
-                    RdmaException.Reason.NO_DEVICE, "no provider was found: depend on the artifact io.adverb:adverb");
+        for (Provider provider : ALL) {
+            String chosen = provider.choose(address);
+            if (chosen != null) {
+                return provider.open(chosen);
+            }
         }
-        return open(names.getFirst());
+        throw new RdmaException(
+                RdmaException.Reason.NO_DEVICE, "no provider has a device: depend on the artifact io.adverb:adverb");
     }
 
     static DeviceDriver open(String typedName, DeviceOptions options) {
@@ -76,5 +75,18 @@ final class Providers {
         }
         throw new RdmaException(
                 RdmaException.Reason.NO_DEVICE, "there is no device named '" + name + "': use one of " + deviceNames());
+    }
+
+    /** Sorts by hand, because a stream would lengthen every program's start. */
+    private static List<Provider> load() {
+        List<Provider> sorted = new ArrayList<>();
+        for (Provider provider : ServiceLoader.load(Provider.class, Provider.class.getClassLoader())) {
+            int place = 0;
+            while (place < sorted.size() && sorted.get(place).rank() <= provider.rank()) {
+                place++;
+            }
+            sorted.add(place, provider);
+        }
+        return List.copyOf(sorted);
     }
 }

@@ -19,7 +19,7 @@ public final class Procfs {
         }
     }
 
-    /** Returns the number on the line "label: number", which is not the first line, or 0 if there is none. */
+    /** Returns the number on the line "label: number [unit]", which is not the first line, or 0 if there is none. */
     public static long number(String text, String label, int radix) {
         String opening = "\n" + label + ":";
         int line = text.indexOf(opening);
@@ -27,7 +27,7 @@ public final class Procfs {
             return 0;
         }
         int start = line + opening.length();
-        return Long.parseUnsignedLong(
-                text.substring(start, text.indexOf('\n', start)).strip(), radix);
+        String value = text.substring(start, text.indexOf('\n', start)).strip();
+        return Long.parseUnsignedLong(value.split(" ", 2)[0], radix);
     }
 }

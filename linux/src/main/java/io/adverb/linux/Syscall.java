@@ -41,6 +41,7 @@ public enum Syscall {
     MADVISE(28, 233),
     MEMFD_CREATE(319, 279),
     MMAP(9, 222),
+    MREMAP(25, 216),
     MUNMAP(11, 215),
     NEWFSTATAT(262, 79),
     OPENAT(257, 56),

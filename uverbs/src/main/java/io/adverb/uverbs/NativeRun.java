@@ -54,6 +54,11 @@ public record NativeRun(
         }
     }
 
+    /** Returns what keeps any command from being run here, with the remedy, or null if nothing does. */
+    public static @Nullable String obstacle() {
+        return Obstacles.byTrial();
+    }
+
     private Supervisor.Ending supervise(Log log) {
         Obstacles.check();
         Inheritance inheritance = new Inheritance();

@@ -1,9 +1,11 @@
 package io.adverb.spi;
 
 import io.adverb.DeviceOptions;
+import java.net.InetAddress;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** A family of devices, found as a service. */
+/** A family of devices, found as a service. Every program makes each provider, so making one must cost nothing. */
 public interface Provider {
     /** Returns what its device names are, or start with before a colon. */
     String name();
@@ -13,6 +15,16 @@ public interface Provider {
 
     /** Returns the full names of its devices, and none where the system lacks them. Prints nothing. */
     List<String> deviceNames();
+
+    /**
+     * Returns the name of a device that can carry traffic now, or null if there is none. Prints nothing.
+     *
+     * @param address a local address or a peer's that the device must serve, or null for any
+     */
+    default @Nullable String choose(@Nullable InetAddress address) {
+        List<String> names = deviceNames();
+        return names.isEmpty() ? null : names.getFirst();
+    }
 
     /** Opens a device, or throws with the reason that it cannot be had. */
     DeviceDriver open(String deviceName);

@@ -152,7 +152,7 @@ public final class PerfCommand implements Callable<Integer> {
             }
         }
         InetSocketAddress local = Objects.requireNonNullElse(host, Endpoint.ANY).resolve(port, DEFAULT_PORT);
-        try (Device device = deviceOption.open()) {
+        try (Device device = deviceOption.open(local.getAddress())) {
             Listener listener = device.listen(local);
             out.println("Serving on " + Endpoint.format(listener.address()) + ". Stop with Ctrl-C.");
             new FarEnd(device, listener, out::println).serve();
@@ -169,7 +169,7 @@ public final class PerfCommand implements Callable<Integer> {
         }
         InetSocketAddress far = host == null ? null : host.resolve(port, DEFAULT_PORT);
         Progress progress = new Progress(spec.commandLine().getErr(), Progress.hasTerminal());
-        try (Device device = deviceOption.open()) {
+        try (Device device = far == null ? deviceOption.open() : deviceOption.open(far.getAddress())) {
             if (far != null) {
                 Result result = new NearEnd(device, far, settings).run(schedule, progress, () -> {});
                 return new Report(settings, device.name(), Endpoint.format(far), result);

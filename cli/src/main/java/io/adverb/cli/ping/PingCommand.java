@@ -91,7 +91,7 @@ public final class PingCommand implements Runnable {
                 Objects.requireNonNullElse(endpoint, Endpoint.ANY).resolve(port, DEFAULT_PORT);
         check(serve || address.getPort() != 0, "port 0 cannot be pinged; give the port that the server printed");
         try (Interruption _ = Interruption.onSignal();
-                Device device = deviceOption.open()) {
+                Device device = deviceOption.open(address.getAddress())) {
             if (serve) {
                 serve(device, address);
             } else {

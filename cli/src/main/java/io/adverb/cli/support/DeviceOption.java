@@ -1,6 +1,8 @@
 package io.adverb.cli.support;
 
 import io.adverb.Device;
+import io.adverb.DeviceOptions;
+import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +14,8 @@ public final class DeviceOption {
     @Option(
             names = "--device",
             paramLabel = "NAME",
-            description = "The device, as 'adverb devices' names it. Default: ADVERB_DEVICE, or else the first.")
+            description =
+                    "The device, as 'adverb devices' names it. Default: ADVERB_DEVICE, or else the one that serves the address.")
     @Nullable
     String name;
 
@@ -24,9 +27,15 @@ public final class DeviceOption {
         return name;
     }
 
-    /** Opens the chosen device. */
+    /** Opens the chosen device, or else the preferred one. */
     public Device open() {
-        return Device.open(name == null ? adapter.typed() : adapter.typed().name(name));
+        return open(InetAddress.getLoopbackAddress());
+    }
+
+    /** Opens the chosen device, or else the one for an address: a local one to listen on, or the peer's. */
+    public Device open(InetAddress address) {
+        DeviceOptions options = name == null ? adapter.typed() : adapter.typed().name(name);
+        return options.equals(DeviceOptions.defaults()) ? Device.openFor(address) : Device.open(options);
     }
 
     /** Returns the arguments that open the same kind of device, in the same way, in a second process. */

@@ -22,7 +22,7 @@ public final class Struct {
     private int end;
     private int alignment = 1;
 
-    Struct(String name) {
+    public Struct(String name) {
         this.name = name;
     }
 
@@ -42,6 +42,27 @@ public final class Struct {
     /** A zeroed structure on the heap. */
     public MemorySegment allocate() {
         return MemorySegment.ofArray(new byte[size()]);
+    }
+
+    /** Copies the members that another layout has under the same names, nested ones too. Numbers may differ in size. */
+    public void copy(MemorySegment struct, Struct targetLayout, MemorySegment target) {
+        for (Field from : fields) {
+            for (Field to : targetLayout.fields) {
+                if (from.kind() == to.kind() && from.name().equals(to.name())) {
+                    copy(from, struct, to, target);
+                }
+            }
+        }
+    }
+
+    private static void copy(Field from, MemorySegment struct, Field to, MemorySegment target) {
+        if (from.nested() != null && to.nested() != null) {
+            from.nested().copy(from.slice(struct), to.nested(), to.slice(target));
+        } else if (from.kind() == Kind.NUMBER) {
+            to.set(target, from.getLong(struct));
+        } else {
+            MemorySegment.copy(struct, from.offset(), target, to.offset(), Math.min(from.size(), to.size()));
+        }
     }
 
     /** The members of {@code struct} that are present and not zero, for people to read. */
@@ -76,46 +97,52 @@ public final class Struct {
         return HexFormat.of().formatHex(bytes, 0, used);
     }
 
-    Field u8(String member) {
+    public Field u8(String member) {
         return add(member, 1, 1, Kind.NUMBER, null);
     }
 
-    Field u16(String member) {
+    public Field u16(String member) {
         return add(member, 2, 2, Kind.NUMBER, null);
     }
 
-    Field u32(String member) {
+    public Field u32(String member) {
         return add(member, 4, 4, Kind.NUMBER, null);
     }
 
-    Field u64(String member) {
+    public Field u64(String member) {
         return add(member, 8, 8, Kind.NUMBER, null);
     }
 
-    Field bytes(String member, int size) {
+    public Field bytes(String member, int size) {
         return bytes(member, size, 1);
     }
 
-    Field bytes(String member, int size, int aligned) {
+    public Field bytes(String member, int size, int aligned) {
         return add(member, size, aligned, Kind.BYTES, null);
     }
 
-    Field struct(String member, Struct layout) {
+    public Field struct(String member, Struct layout) {
         return add(member, layout.size(), layout.alignment, Kind.STRUCT, layout);
     }
 
-    Field tail(String member) {
+    public Field tail(String member) {
         return add(member, 0, 1, Kind.TAIL, null);
     }
 
+    /** Passes over members that are not needed. */
+    public Struct skip(int bytes) {
+        next += bytes;
+        return this;
+    }
+
     /** Starts another arm of the union that began with {@code first}. */
-    Struct over(Field first) {
+    public Struct over(Field first) {
         next = first.offset();
         return this;
     }
 
     /** Continues after the longest arm of a union. */
-    Struct afterUnion() {
+    public Struct afterUnion() {
         next = end;
         return this;
     }

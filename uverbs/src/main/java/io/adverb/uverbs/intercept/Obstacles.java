@@ -1,9 +1,15 @@
 package io.adverb.uverbs.intercept;
 
+import io.adverb.linux.Descriptors;
 import io.adverb.linux.Errno;
 import io.adverb.linux.Platform;
 import io.adverb.linux.Procfs;
+import io.adverb.linux.SeccompFilter;
+import io.adverb.linux.SeccompListener;
 import io.adverb.linux.Syscall;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +35,22 @@ public final class Obstacles {
         if (obstacle != null) {
             throw new LaunchException(LaunchException.CANNOT_SUPERVISE, obstacle);
         }
+    }
+
+    /** Checks, and then tries a filter that traps nothing, on a thread that ends at once. Returns null if all is well. */
+    public static @Nullable String byTrial() {
+        try {
+            check();
+        } catch (LaunchException e) {
+            return e.getMessage();
+        }
+        MemorySegment filter = new SeccompFilter().compile(Arena.global());
+        int descriptor = CompletableFuture.supplyAsync(
+                        () -> SeccompListener.filterThisThread(filter),
+                        trial -> Thread.ofPlatform().start(trial))
+                .join();
+        Descriptors.close(descriptor);
+        return descriptor < 0 ? explain(-descriptor, System.getProperty("os.version")) : null;
     }
 
     static @Nullable String find(String status, String limits, String ptraceScope) {

@@ -1,20 +1,33 @@
-package io.adverb.uverbs.abi;
+package io.adverb.ibverbs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.adverb.uverbs.abi.CmCommand;
+import io.adverb.uverbs.abi.Codes;
+import io.adverb.uverbs.abi.Field;
 import io.adverb.uverbs.abi.Field.Kind;
+import io.adverb.uverbs.abi.Ioctl;
+import io.adverb.uverbs.abi.Rxe;
+import io.adverb.uverbs.abi.Struct;
+import io.adverb.uverbs.abi.Ucma;
+import io.adverb.uverbs.abi.Uverbs;
+import io.adverb.uverbs.abi.VerbsCommand;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-/** Turns every layout and constant into an assertion for the C compiler to check against the system's headers. */
+/**
+ * Turns every layout and constant, the kernel's and the libraries', into an assertion for the C compiler to check. The
+ * headers are the system's, or those of the rdma-core whose prefix is in {@code ADVERB_RDMA_CORE}.
+ */
 class LayoutsTest {
+    private static final Path HEADERS = Path.of(System.getenv().getOrDefault("ADVERB_RDMA_CORE", "/usr"), "include");
     private static final String KERNEL_HEADERS = """
             #include <rdma/ib_user_verbs.h>
             #include <rdma/ib_user_ioctl_cmds.h>
@@ -61,19 +74,20 @@ class LayoutsTest {
     }
 
     @Test
-    void aWrongOffsetIsNoticed() throws Exception {
-        assertThat(compilerErrors(KERNEL_HEADERS, List.of("offsetof(struct rxe_sge, lkey) == 8")))
-                .contains("static assertion failed");
+    void structuresMatchTheLibrariesHeaders() throws Exception {
+        List<String> claims = new ArrayList<>(claimsOf(Ibv.class));
+        claims.addAll(claimsOf(Cma.class));
+        claims.addAll(sameLayout(Rxe.Sge.LAYOUT, "ibv_sge", Map.of()));
+        claims.addAll(sameLayout(Uverbs.Wc.LAYOUT, "ibv_wc", Map.of("ex", "imm_data", "port_num", "", "reserved", "")));
+
+        assertThat(claims).hasSizeGreaterThan(400);
+        assertThat(compilerErrors(LIBRARY_HEADERS, claims)).isEmpty();
     }
 
     @Test
-    void describesTheMembersThatAreSet() {
-        MemorySegment command = Uverbs.CreateAh.LAYOUT.allocate();
-        Uverbs.CreateAh.USER_HANDLE.set(command, 0x7f0000001000L);
-        Uverbs.CreateAh.PD_HANDLE.set(command, 3);
-        Uverbs.AhAttr.PORT_NUM.set(Uverbs.CreateAh.ATTR.slice(command), 1);
-        assertThat(Uverbs.CreateAh.LAYOUT.describe(command))
-                .isEqualTo("user_handle=0x7f0000001000 pd_handle=3 attr={port_num=1}");
+    void aWrongOffsetIsNoticed() throws Exception {
+        assertThat(compilerErrors(KERNEL_HEADERS, List.of("offsetof(struct rxe_sge, lkey) == 8")))
+                .contains("static assertion failed");
     }
 
     private static List<String> claimsOf(Class<?> holder) throws IllegalAccessException {
@@ -81,7 +95,8 @@ class LayoutsTest {
         for (var constant : holder.getFields()) {
             switch (constant.get(null)) {
                 case Integer value -> claims.add("(int) " + constant.getName() + " == " + value);
-                case Struct struct -> claims.addAll(claimsOf(struct));
+                case Struct struct ->
+                    claims.addAll(claimsOf(struct, holder.getSimpleName().endsWith("Head")));
                 default -> {}
             }
         }
@@ -91,9 +106,10 @@ class LayoutsTest {
         return claims;
     }
 
-    private static List<String> claimsOf(Struct struct) {
+    private static List<String> claimsOf(Struct struct, boolean isOnlyTheHead) {
         String type = "struct " + struct.name();
-        List<String> claims = new ArrayList<>(List.of("sizeof(" + type + ") == " + struct.size()));
+        List<String> claims =
+                new ArrayList<>(List.of("sizeof(" + type + (isOnlyTheHead ? ") >= " : ") == ") + struct.size()));
         for (Field field : struct.fields()) {
             claims.add("offsetof(%s, %s) == %d".formatted(type, field.name(), field.offset()));
             if (field.kind() != Kind.TAIL) {
@@ -103,16 +119,27 @@ class LayoutsTest {
         return claims;
     }
 
+    /** Claims that the library lays a structure out as the kernel does. A member renamed to nothing is the kernel's alone. */
+    private static List<String> sameLayout(Struct kernels, String libraryName, Map<String, String> renamed) {
+        List<String> claims = new ArrayList<>(List.of("sizeof(struct " + libraryName + ") == " + kernels.size()));
+        for (Field field : kernels.fields()) {
+            String member = renamed.getOrDefault(field.name(), field.name());
+            if (!member.isEmpty()) {
+                claims.add("offsetof(struct %s, %s) == %d".formatted(libraryName, member, field.offset()));
+            }
+        }
+        return claims;
+    }
+
     private static String compilerErrors(String includes, List<String> claims)
             throws IOException, InterruptedException {
         assumeTrue(
                 System.getenv("CI") != null
-                        || (Files.exists(Path.of("/usr/bin/gcc"))
-                                && Files.exists(Path.of("/usr/include/rdma/rdma_cma.h"))),
+                        || (Files.exists(Path.of("/usr/bin/gcc")) && Files.exists(HEADERS.resolve("rdma/rdma_cma.h"))),
                 "needs gcc and librdmacm-dev");
         StringBuilder source = new StringBuilder("#include <stddef.h>\n").append(includes);
         claims.forEach(claim -> source.append("_Static_assert(%s, \"%s\");\n".formatted(claim, claim)));
-        Process gcc = new ProcessBuilder("gcc", "-fsyntax-only", "-w", "-xc", "-")
+        Process gcc = new ProcessBuilder("gcc", "-fsyntax-only", "-w", "-I" + HEADERS, "-xc", "-")
                 .redirectErrorStream(true)
                 .start();
         Thread.ofVirtual().start(() -> {

@@ -1,0 +1,23 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.adverb</groupId>
+    <artifactId>adverb-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>adverb-ibverbs</artifactId>
+  <name>Adverb ibverbs</name>
+  <description>The provider over the system's libibverbs and librdmacm.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.adverb</groupId>
+      <artifactId>adverb-uverbs</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>

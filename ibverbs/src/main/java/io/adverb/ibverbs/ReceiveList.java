@@ -1,0 +1,30 @@
+package io.adverb.ibverbs;
+
+import io.adverb.spi.WorkRequest;
+import io.adverb.uverbs.kernel.Memory;
+import io.adverb.uverbs.kernel.Requests;
+import java.lang.foreign.MemorySegment;
+
+/** Posts to a receive queue, shared or not. */
+final class ReceiveList extends RequestList {
+    private static final int PIECES_OFFSET = Ibv.RecvWr.LAYOUT.size();
+
+    ReceiveList(MemorySegment post, long queue, int maxPieces) {
+        super(post, queue, Ibv.RecvWr.LAYOUT, maxPieces, 0);
+    }
+
+    @Override
+    public int post(WorkRequest[] requests, int from, int count, long[] tokens) {
+        long entry = entries(count);
+        write(requests[from], tokens[0], entry);
+        for (int index = 1; index < count; index++) {
+            write(requests[from + index], tokens[index], entry + index * entryBytes);
+        }
+        return submit(count);
+    }
+
+    private static void write(WorkRequest request, long token, long entry) {
+        Memory.setLong(entry, Ibv.RecvWr.WR_ID, token);
+        Memory.setInt(entry, Ibv.RecvWr.NUM_SGE, Requests.writePieces(request, entry + PIECES_OFFSET));
+    }
+}

@@ -1,0 +1,112 @@
+package io.adverb.ibverbs;
+
+import io.adverb.Operation;
+import io.adverb.ibverbs.Ibv.SendWr;
+import io.adverb.spi.WorkRequest;
+import io.adverb.uverbs.abi.Codes;
+import io.adverb.uverbs.kernel.Memory;
+import io.adverb.uverbs.kernel.Requests;
+import java.lang.foreign.MemorySegment;
+
+/** Posts to a send queue. */
+final class SendList extends RequestList {
+    private static final int PIECES_OFFSET = SendWr.LAYOUT.size();
+    private static final int INLINE_OFFSET = PIECES_OFFSET + Requests.PIECE_BYTES;
+
+    private final IbvContext context;
+
+    SendList(IbvContext context, long queuePair, int maxPieces, int inlineBytes) {
+        super(context.operation(Ibv.ContextHead.POST_SEND), queuePair, SendWr.LAYOUT, maxPieces, inlineBytes);
+        this.context = context;
+    }
+
+    @Override
+    public int post(WorkRequest[] requests, int from, int count, long[] tokens) {
+        // A bind is never part of a batch.
+        if (requests[from].operation == Operation.BIND_WINDOW) {
+            return bind(requests[from], tokens[0]);
+        }
+        long entry = entries(count);
+        write(requests[from], tokens[0], entry);
+        for (int index = 1; index < count; index++) {
+            write(requests[from + index], tokens[index], entry + index * entryBytes);
+        }
+        return submit(count);
+    }
+
+    private static void write(WorkRequest request, long token, long entry) {
+        writeHeader(request, token, entry);
+        writeTarget(request, entry);
+        MemorySegment inlineData = request.inlineData;
+        int pieces = inlineData == null
+                ? Requests.writePieces(request, entry + PIECES_OFFSET)
+                : writeInline(request, inlineData, entry);
+        Memory.setInt(entry, SendWr.NUM_SGE, pieces);
+    }
+
+    private static void writeHeader(WorkRequest request, long token, long entry) {
+        Memory.setLong(entry, SendWr.WR_ID, token);
+        Memory.setInt(entry, SendWr.OPCODE, Requests.opcode(request));
+        Memory.setInt(entry, SendWr.SEND_FLAGS, Requests.sendFlags(request));
+        Memory.setInt(entry, SendWr.IMM_DATA, Requests.extraWord(request));
+    }
+
+    private static void writeTarget(WorkRequest request, long entry) {
+        if (request.addressHandle != null) {
+            Memory.setLong(entry, SendWr.AH, Requests.addressHandle(request.addressHandle));
+            Memory.setInt(entry, SendWr.REMOTE_QPN, request.remoteQueuePair);
+            Memory.setInt(entry, SendWr.REMOTE_QKEY, request.queueKey);
+        } else if (request.operation == Operation.COMPARE_AND_SWAP || request.operation == Operation.FETCH_AND_ADD) {
+            Memory.setLong(entry, SendWr.ATOMIC_REMOTE_ADDR, request.remoteAddress);
+            Memory.setLong(entry, SendWr.COMPARE_ADD, Requests.compareOrAdd(request));
+            Memory.setLong(entry, SendWr.SWAP, request.operand);
+            Memory.setInt(entry, SendWr.ATOMIC_RKEY, request.remoteKey);
+        } else {
+            Memory.setLong(entry, SendWr.REMOTE_ADDR, request.remoteAddress);
+            Memory.setInt(entry, SendWr.RKEY, request.remoteKey);
+        }
+    }
+
+    /** The driver is given a copy, since the original may be on the heap, or be freed by another thread. */
+    private static int writeInline(WorkRequest request, MemorySegment data, long entry) {
+        MemorySegment.copy(data, request.inlineOffset, Memory.ALL, entry + INLINE_OFFSET, request.lengthBytes);
+        Requests.writePiece(entry + PIECES_OFFSET, entry + INLINE_OFFSET, (int) request.lengthBytes, 0);
+        return request.lengthBytes == 0 ? 0 : 1;
+    }
+
+    private int bind(WorkRequest request, long token) {
+        long window = Requests.window(request);
+        int priorKey = Requests.priorKey(request);
+        Memory.setInt(window, Ibv.MwHead.RKEY, priorKey);
+        long entry = entries(1);
+        // The driver's own function picks the next key, which after a failed bind is not the one that the API gave out.
+        if (Memory.getInt(window, Ibv.MwHead.TYPE) == Codes.IBV_MW_TYPE_1
+                && (byte) (priorKey + 1) == (byte) request.remoteKey) {
+            return bindType1(request, token, window);
+        }
+        writeHeader(request, token, entry);
+        Memory.setInt(entry, SendWr.NUM_SGE, 0);
+        Memory.setLong(entry, SendWr.MW, window);
+        Memory.setInt(entry, SendWr.MW_RKEY, request.remoteKey);
+        writeBindInfo(request, entry + SendWr.BIND_INFO.offset());
+        return submit(1);
+    }
+
+    private int bindType1(WorkRequest request, long token, long window) {
+        try (Structs structs = new Structs()) {
+            long bind = structs.zeroed(Ibv.MwBind.LAYOUT).address();
+            Memory.setLong(bind, Ibv.MwBind.WR_ID, token);
+            Memory.setInt(bind, Ibv.MwBind.SEND_FLAGS, Requests.sendFlags(request));
+            writeBindInfo(request, bind + Ibv.MwBind.BIND_INFO.offset());
+            int status = Calls.data(context.operation(Ibv.ContextHead.BIND_MW), queue, window, bind);
+            return status == 0 ? 1 : noneTaken(status);
+        }
+    }
+
+    private static void writeBindInfo(WorkRequest request, long info) {
+        Memory.setLong(info, Ibv.MwBindInfo.MR, Requests.region(request));
+        Memory.setLong(info, Ibv.MwBindInfo.ADDR, request.pieces.address(0));
+        Memory.setLong(info, Ibv.MwBindInfo.LENGTH, request.pieces.lengthBytes(0));
+        Memory.setInt(info, Ibv.MwBindInfo.MW_ACCESS_FLAGS, request.windowRights);
+    }
+}

@@ -1,0 +1,162 @@
+package io.adverb.uverbs.kernel;
+
+import io.adverb.DeviceEvent;
+import io.adverb.PortSpace;
+import io.adverb.RdmaException;
+import io.adverb.linux.ErrnoException;
+import io.adverb.spi.CompletionQueueDriver;
+import io.adverb.spi.ConnectionIdDriver;
+import io.adverb.spi.ConnectionListener;
+import io.adverb.spi.DeviceDriver;
+import io.adverb.spi.DomainDriver;
+import io.adverb.spi.EventListener;
+import io.adverb.spi.Sleeper;
+import io.adverb.uverbs.abi.Codes;
+import io.adverb.uverbs.abi.Uverbs;
+import io.adverb.uverbs.kernel.Context.AsyncEvent;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A kernel device that carries traffic. */
+public final class KernelDevice extends InspectedDevice {
+    /** Spinning on one processor only keeps the kernel or the peer from running. */
+    private static final long SPIN_NANOS = Runtime.getRuntime().availableProcessors() > 1 ? 50_000 : 0;
+
+    final Context context;
+    final boolean softRoce;
+    final Registry<EventTarget> targets = new Registry<>();
+    final Registry<Ledger> ledgers = new Registry<>();
+    final Windows windows = new Windows();
+    final EventPump pump;
+    private final ConnectionManager connections;
+    private volatile EventListener listener = (_, _) -> {};
+
+    private KernelDevice(String name, SysfsDevice sysfs, Context context, MemorySegment extended, CleanUp cleanUp) {
+        boolean isSoftRoce = sysfs.isSoftRoce();
+        MemorySegment attributes = Uverbs.ExQueryDeviceResp.BASE.slice(extended);
+        super(name, sysfs, attributes, context::queryPort, Features.of(context, extended, isSoftRoce), cleanUp);
+        this.context = context;
+        softRoce = isSoftRoce;
+        connections = cleanUp.add(new ConnectionManager(this), ConnectionManager::close);
+        pump = cleanUp.add(new EventPump(name, context, targets, cleanUp), EventPump::stop);
+    }
+
+    /** Opens a context and puts the drivers over it. A failure leaves nothing behind. */
+    public static DeviceDriver open(String name, SysfsDevice sysfs, Supplier<Context> opener) {
+        try {
+            return CleanUp.allOrNothing(cleanUp -> {
+                Context context = cleanUp.add(opener.get(), Context::close);
+                KernelDevice device = new KernelDevice(name, sysfs, context, context.queryDevice(), cleanUp);
+                device.pump.watch(context.asyncDescriptor(), device::readAsyncEvents);
+                device.pump.start();
+                return device;
+            });
+        } catch (ErrnoException failure) {
+            throw new RdmaException(
+                    RdmaException.Reason.NO_DEVICE,
+                    Objects.requireNonNull(
+                            Failures.translate(name, "be opened", failure).getMessage()),
+                    failure);
+        }
+    }
+
+    @Override
+    public void onEvent(EventListener events) {
+        listener = events;
+    }
+
+    @Override
+    public DomainDriver createDomain() {
+        return control("create a protection domain", () -> new KernelDomain(this));
+    }
+
+    @Override
+    public CompletionQueueDriver createCompletionQueue(
+            int capacity, int vector, Runnable onNotify, EventListener events) {
+        return control(
+                "create a completion queue for " + capacity,
+                () -> new KernelCompletionQueue(this, capacity, vector, onNotify, events));
+    }
+
+    @Override
+    public ConnectionIdDriver createConnectionId(PortSpace space, ConnectionListener events) {
+        return control("create a connection ID", () -> connections.create(space, events));
+    }
+
+    @Override
+    public long spinNanos() {
+        return SPIN_NANOS;
+    }
+
+    @Override
+    public void sleep(Sleeper sleeper, long deadlineNanos, boolean forData) {
+        pump.sleep(sleeper, deadlineNanos - nanoTime(), forData);
+    }
+
+    /** Makes an object that has events, under the tag that it is given. */
+    <T> T createTagged(int tag, Supplier<T> constructor) {
+        try {
+            return constructor.get();
+        } catch (RuntimeException failure) {
+            targets.remove(tag);
+            throw failure;
+        }
+    }
+
+    private void readAsyncEvents() {
+        try {
+            for (AsyncEvent event = context.nextAsyncEvent(); event != null; event = context.nextAsyncEvent()) {
+                DeviceEvent.Type type = typeOf(event.type());
+                if (type != null) {
+                    deliver(event, type);
+                }
+            }
+        } catch (ErrnoException deviceGone) {
+            pump.unwatch(context.asyncDescriptor());
+        }
+    }
+
+    private void deliver(AsyncEvent event, DeviceEvent.Type type) {
+        synchronized (lock) {
+            switch (type) {
+                case DEVICE_FATAL -> listener.onEvent(type, 0);
+                case PORT_ACTIVE, PORT_DOWN, GIDS_CHANGED, PORT_CHANGED -> {
+                    ports.refresh();
+                    listener.onEvent(type, event.subject());
+                }
+                default -> {
+                    EventTarget target = targets.get(event.subject());
+                    if (target != null) {
+                        target.onEvent(type);
+                    }
+                }
+            }
+        }
+    }
+
+    /** Returns null for the events of path migration and of work queues, which the API does not offer. */
+    private static DeviceEvent.@Nullable Type typeOf(int code) {
+        return switch (code) {
+            case Codes.IBV_EVENT_CQ_ERR -> DeviceEvent.Type.COMPLETION_QUEUE_ERROR;
+            case Codes.IBV_EVENT_QP_FATAL -> DeviceEvent.Type.QUEUE_PAIR_FATAL;
+            case Codes.IBV_EVENT_QP_REQ_ERR -> DeviceEvent.Type.QUEUE_PAIR_REQUEST_ERROR;
+            case Codes.IBV_EVENT_QP_ACCESS_ERR -> DeviceEvent.Type.QUEUE_PAIR_ACCESS_ERROR;
+            case Codes.IBV_EVENT_COMM_EST -> DeviceEvent.Type.ESTABLISHED;
+            case Codes.IBV_EVENT_SQ_DRAINED -> DeviceEvent.Type.SEND_QUEUE_DRAINED;
+            case Codes.IBV_EVENT_DEVICE_FATAL -> DeviceEvent.Type.DEVICE_FATAL;
+            case Codes.IBV_EVENT_PORT_ACTIVE -> DeviceEvent.Type.PORT_ACTIVE;
+            case Codes.IBV_EVENT_PORT_ERR -> DeviceEvent.Type.PORT_DOWN;
+            case Codes.IBV_EVENT_LID_CHANGE,
+                    Codes.IBV_EVENT_PKEY_CHANGE,
+                    Codes.IBV_EVENT_SM_CHANGE,
+                    Codes.IBV_EVENT_CLIENT_REREGISTER -> DeviceEvent.Type.PORT_CHANGED;
+            case Codes.IBV_EVENT_SRQ_ERR -> DeviceEvent.Type.SHARED_RECEIVE_QUEUE_ERROR;
+            case Codes.IBV_EVENT_SRQ_LIMIT_REACHED -> DeviceEvent.Type.SHARED_RECEIVE_LIMIT_REACHED;
+            case Codes.IBV_EVENT_QP_LAST_WQE_REACHED -> DeviceEvent.Type.LAST_REQUEST_REACHED;
+            case Codes.IBV_EVENT_GID_CHANGE -> DeviceEvent.Type.GIDS_CHANGED;
+            default -> null;
+        };
+    }
+}

@@ -1,0 +1,61 @@
+package io.adverb.uverbs.kernel;
+
+import io.adverb.linux.Errno;
+import io.adverb.linux.ErrnoException;
+import java.util.function.Supplier;
+
+/** One of a device's objects, which keeps its handle from being used once it is destroyed. */
+abstract class KernelObject {
+    final KernelDevice device;
+    private final String noun;
+    private volatile boolean closed;
+
+    KernelObject(KernelDevice device, String noun) {
+        this.device = device;
+        this.noun = noun;
+    }
+
+    /** Destroys what the device holds, under its lock. The object stays open if this throws. */
+    abstract void destroy();
+
+    public void close() {
+        synchronized (device.lock) {
+            if (closed) {
+                return;
+            }
+            try {
+                destroy();
+            } catch (ErrnoException failure) {
+                // A device that has been removed answers everything with EIO, and has freed its objects itself.
+                if (failure.errno() != Errno.EIO) {
+                    throw Failures.translate(device.name(), "close the " + noun, failure);
+                }
+            }
+            closed = true;
+        }
+    }
+
+    final boolean isClosed() {
+        return closed;
+    }
+
+    final void checkOpen() {
+        if (closed) {
+            throw new IllegalStateException("the " + noun + " is closed: make a new one");
+        }
+    }
+
+    final <T> T ask(String action, Supplier<T> operation) {
+        return device.control(action, () -> {
+            checkOpen();
+            return operation.get();
+        });
+    }
+
+    final void act(String action, Runnable operation) {
+        ask(action, () -> {
+            operation.run();
+            return this;
+        });
+    }
+}

@@ -1,0 +1,46 @@
+package io.adverb.uverbs.kernel;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
+import io.adverb.uverbs.abi.Field;
+import io.adverb.uverbs.abi.Struct;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Reads and writes C structures by address. The caller knows that the memory is there. Unlike {@link Field}'s own methods
+ * these are small enough that the compiler always inlines them, which the data path needs.
+ */
+public final class Memory {
+    /** The whole address space, so that an offset in it is an address. */
+    public static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
+
+    private Memory() {}
+
+    /** Returns a view of the structure at an address. */
+    public static MemorySegment at(long address, Struct layout) {
+        return ALL.asSlice(address, layout.size());
+    }
+
+    /** Returns zeroed native memory that lives as long as the segment is reachable. */
+    public static MemorySegment scratch(long bytes) {
+        return Arena.ofAuto().allocate(bytes, Long.BYTES);
+    }
+
+    public static long getLong(long struct, Field field) {
+        return ALL.get(JAVA_LONG_UNALIGNED, struct + field.offset());
+    }
+
+    public static int getInt(long struct, Field field) {
+        return ALL.get(JAVA_INT_UNALIGNED, struct + field.offset());
+    }
+
+    public static void setLong(long struct, Field field, long value) {
+        ALL.set(JAVA_LONG_UNALIGNED, struct + field.offset(), value);
+    }
+
+    public static void setInt(long struct, Field field, int value) {
+        ALL.set(JAVA_INT_UNALIGNED, struct + field.offset(), value);
+    }
+}
