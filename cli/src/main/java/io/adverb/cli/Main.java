@@ -1,6 +1,7 @@
 package io.adverb.cli;
 
 import io.adverb.cli.devices.DevicesCommand;
+import io.adverb.cli.doctor.DoctorCommand;
 import io.adverb.cli.perf.PerfCommand;
 import io.adverb.cli.ping.PingCommand;
 import io.adverb.cli.run.RunCommand;
@@ -29,7 +30,7 @@ import picocli.CommandLine.ScopeType;
 public final class Main {
     /** In the order of the help. Each is a picocli command with a constructor that takes nothing. */
     private static final List<Class<?>> SUBCOMMANDS =
-            List.of(DevicesCommand.class, PingCommand.class, PerfCommand.class, RunCommand.class);
+            List.of(DevicesCommand.class, DoctorCommand.class, PingCommand.class, PerfCommand.class, RunCommand.class);
 
     @Option(
             names = {"-h", "--help"},
