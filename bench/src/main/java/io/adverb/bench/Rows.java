@@ -45,6 +45,7 @@ final class Rows {
         table.wire();
         table.scale();
         table.sharedMemory();
+        table.hardware();
         return List.copyOf(table.rows);
     }
 
@@ -115,6 +116,18 @@ final class Rows {
             ratio(name + "-rate", MESSAGE_RATE, rate, JavaPeer.stream(kind, SMALL), REPORT);
             ratio(name + "-bw", BANDWIDTH, writes, JavaPeer.stream(kind, LARGE), REPORT);
         }
+    }
+
+    private void hardware() {
+        group = "nic";
+        for (String call : List.of("send", "receive", "poll_send", "poll_receive", "poll_empty")) {
+            value(
+                    "nic-" + call.replace('_', '-'),
+                    new Metric(call + "_over_c_ns", "ns over C"),
+                    new StandIn(),
+                    atMost(50));
+        }
+        value("nic-garbage", new Metric("garbage_per_call", "B"), new StandIn(), atMost(0));
     }
 
     private static Perf udp(String test, int sizeBytes) {
