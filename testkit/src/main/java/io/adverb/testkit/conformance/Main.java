@@ -4,6 +4,7 @@ import io.adverb.Device;
 import io.adverb.RdmaException;
 import java.io.PrintStream;
 import java.net.InetAddress;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -14,12 +15,13 @@ import java.util.function.Supplier;
 /** Runs the conformance suite on a device. Exits with 0 if all is well, 1 if a case failed and 2 if it cannot start. */
 public final class Main {
     private static final String USAGE = """
-            usage: DEVICE ADDRESS [--quick | --heavy] [NAME...]
+            usage: DEVICE ADDRESS [--quick | --heavy] [--known FILE] [NAME...]
 
               DEVICE    a name such as soft or ibverbs:rxe0
               ADDRESS   an IP address of that device, on which it talks to itself
               --quick   a case or two from each area
               --heavy   also the largest sizes, which need over 4 GiB of memory that can be pinned
+              --known   a list of the cases that the device is known to fail, and how
               NAME      only the cases whose names contain this, such as Windows
             """;
 
@@ -32,6 +34,11 @@ public final class Main {
     static int run(List<String> arguments, PrintStream out) {
         List<String> words = new ArrayList<>(arguments);
         Tier tier = words.remove("--quick") ? Tier.QUICK : words.remove("--heavy") ? Tier.HEAVY : Tier.FULL;
+        int known = words.indexOf("--known");
+        String knownFile = known < 0 || known == words.size() - 1 ? null : words.remove(known + 1);
+        if (knownFile != null) {
+            words.remove(known);
+        }
         if (words.size() < 2 || words.stream().anyMatch(word -> word.startsWith("-"))) {
             out.print(USAGE);
             return 2;
@@ -39,7 +46,9 @@ public final class Main {
         String device = words.get(0);
         List<Case> cases = select(tier, words.subList(2, words.size()));
         InetAddress address;
+        Differences differences;
         try {
+            differences = knownFile == null ? Differences.NONE : Differences.read(Path.of(knownFile));
             address = InetAddress.ofLiteral(words.get(1));
             checkAddress(device, address);
         } catch (IllegalArgumentException | RdmaException e) {
@@ -50,7 +59,7 @@ public final class Main {
             out.println("no case has such a name: leave out the names to see them all");
             return 2;
         }
-        return report(cases, () -> Rig.of(() -> Device.open(device), address), out);
+        return report(cases, () -> Rig.of(() -> Device.open(device), address), differences, out);
     }
 
     private static void checkAddress(String name, InetAddress address) {
@@ -70,8 +79,9 @@ public final class Main {
                 .toList();
     }
 
-    static int report(List<Case> cases, Supplier<Rig> rigs, PrintStream out) {
+    static int report(List<Case> cases, Supplier<Rig> rigs, Differences differences, PrintStream out) {
         Map<Case.Verdict, Integer> counts = new EnumMap<>(Case.Verdict.class);
+        int differed = 0;
         int failed = 0;
         for (Case next : cases) {
             long startNanos = System.nanoTime();
@@ -85,16 +95,23 @@ public final class Main {
                         (System.nanoTime() - startNanos) / 1_000_000,
                         outcome.reason());
             } catch (Exception | AssertionError | InternalError e) {
-                failed++;
-                out.println("FAILED  " + next.name());
-                e.printStackTrace(out);
+                String cause = differences.causeOf(next, e);
+                if (cause == null) {
+                    failed++;
+                    out.println("FAILED  " + next.name());
+                    e.printStackTrace(out);
+                } else {
+                    differed++;
+                    out.println("differs " + next.name() + " " + cause);
+                }
             }
         }
         out.printf(
-                "%d passed, %d refused for a missing capability, %d skipped, %d failed%n",
+                "%d passed, %d refused for a missing capability, %d skipped, %d known to differ, %d failed%n",
                 counts.getOrDefault(Case.Verdict.PASSED, 0),
                 counts.getOrDefault(Case.Verdict.REFUSED, 0),
                 counts.getOrDefault(Case.Verdict.SKIPPED, 0),
+                differed,
                 failed);
         return failed == 0 ? 0 : 1;
     }

@@ -88,8 +88,11 @@ class ConformanceTest {
                 .filter(found -> found.name().contains("thePortDescribes"))
                 .toList();
         // The devices do not have the address that the rig claims for them.
-        int status =
-                Main.report(cases, () -> loopback("203.0.113.77"), new PrintStream(text, true, StandardCharsets.UTF_8));
+        int status = Main.report(
+                cases,
+                () -> loopback("203.0.113.77"),
+                Differences.NONE,
+                new PrintStream(text, true, StandardCharsets.UTF_8));
         assertThat(status).isOne();
         assertThat(text.toString(StandardCharsets.UTF_8)).contains("FAILED", "GID table", "1 failed");
     }
