@@ -16,6 +16,8 @@ module io.adverb.soft {
     exports io.adverb.soft.link to
             io.adverb.testkit,
             io.adverb.uverbs;
+    exports io.adverb.soft.link.faults to
+            io.adverb.testkit;
     exports io.adverb.soft.link.udp to
             io.adverb.uverbs;
     exports io.adverb.soft.memory to

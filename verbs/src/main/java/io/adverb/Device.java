@@ -11,6 +11,7 @@ import java.util.EnumSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -115,6 +116,16 @@ public final class Device implements AutoCloseable {
     public Map<String, Long> counters() {
         checkOpen();
         return driver.counters();
+    }
+
+    /**
+     * Replaces the faults from now on, and numbers packets from 1 again. {@link Faults#none} heals the device.
+     *
+     * @throws IllegalStateException unless it was opened with {@link DeviceOptions#faults(Faults)}
+     */
+    public void injectFaults(Faults faults) {
+        checkOpen();
+        driver.injectFaults(Objects.requireNonNull(faults, "faults"));
     }
 
     /** Returns the ports, in the order of their numbers. */

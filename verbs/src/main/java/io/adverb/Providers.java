@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** Finds providers, and the device that a name or an address stands for. */
 final class Providers {
     private static final String VARIABLE = "ADVERB_DEVICE";
+    private static final String FAULTS_VARIABLE = "ADVERB_FAULTS";
     private static final String SOFTWARE_ADAPTER = "soft";
 
     private static final List<Provider> ALL = load();
@@ -27,6 +28,9 @@ final class Providers {
         if (named != null && !named.isBlank()) {
             return open(named);
         }
+        if (environmentAsksForFaults()) {
+            return open(SOFTWARE_ADAPTER);
+        }
         for (Provider provider : ALL) {
             String chosen = provider.choose(address);
             if (chosen != null) {
@@ -39,10 +43,9 @@ final class Providers {
 
     static DeviceDriver open(String typedName, DeviceOptions options) {
         String name = normalise(typedName);
-        Provider provider = providerOf(name);
         return options.needsSoftwareAdapter() || name.equals(SOFTWARE_ADAPTER)
-                ? provider.open(name, options)
-                : provider.open(name);
+                ? providerOf(name).open(name, options)
+                : open(name);
     }
 
     /** Returns the name that options or the environment ask for, or null if any device will do. */
@@ -56,7 +59,20 @@ final class Providers {
 
     static DeviceDriver open(String typedName) {
         String name = normalise(typedName);
-        return providerOf(name).open(name);
+        Provider provider = providerOf(name);
+        // A test that believes in faults which never happen would pass for the wrong reason.
+        if (environmentAsksForFaults() && !provider.name().equals(SOFTWARE_ADAPTER)) {
+            throw new RdmaException(
+                    RdmaException.Reason.NO_DEVICE,
+                    FAULTS_VARIABLE + " is set, and " + name
+                            + " cannot inject faults: unset it, or use the device soft");
+        }
+        return provider.open(name);
+    }
+
+    private static boolean environmentAsksForFaults() {
+        String faults = System.getenv(FAULTS_VARIABLE);
+        return faults != null && !faults.isBlank();
     }
 
     /** Takes away spaces, and the case of the provider's part. */

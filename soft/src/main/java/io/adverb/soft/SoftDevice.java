@@ -2,12 +2,15 @@ package io.adverb.soft;
 
 import io.adverb.Capability;
 import io.adverb.DeviceEvent;
+import io.adverb.Faults;
 import io.adverb.Limit;
 import io.adverb.PortSpace;
 import io.adverb.soft.engine.Engine;
 import io.adverb.soft.link.Link;
+import io.adverb.soft.link.faults.FaultyLink;
 import io.adverb.soft.transport.CompletionSink;
 import io.adverb.soft.transport.Limits;
+import io.adverb.soft.transport.PortState;
 import io.adverb.spi.CompletionQueueDriver;
 import io.adverb.spi.ConnectionIdDriver;
 import io.adverb.spi.ConnectionListener;
@@ -33,6 +36,9 @@ public final class SoftDevice implements DeviceDriver {
         engine = new Engine(link, withThreads, () -> raise(DeviceEvent.Type.GIDS_CHANGED));
         census = new Census(engine);
         port = new SoftPort(engine);
+        if (link instanceof FaultyLink faulty) {
+            faulty.aimAt(new Sabotage(engine.transport(), up -> setPortUp(PortState.NUMBER, up)));
+        }
     }
 
     /** Makes a device that serves its peers from a background thread whenever nobody polls it. */
@@ -101,6 +107,15 @@ public final class SoftDevice implements DeviceDriver {
     @Override
     public Map<String, Long> counters() {
         return engine.call(() -> engine.link().counters().snapshot());
+    }
+
+    @Override
+    public void injectFaults(Faults faults) {
+        if (!(engine.link() instanceof FaultyLink faulty)) {
+            throw new IllegalStateException(
+                    "the device was not opened for faults: open it with DeviceOptions.faults(Faults.none())");
+        }
+        engine.run(() -> faulty.inject(faults));
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.adverb.spi;
 
 import io.adverb.Capability;
+import io.adverb.Faults;
 import io.adverb.Limit;
 import io.adverb.PortSpace;
 import java.util.Map;
@@ -17,6 +18,10 @@ public interface DeviceDriver extends AutoCloseable {
     long limit(Limit limit);
 
     Map<String, Long> counters();
+
+    default void injectFaults(Faults faults) {
+        throw new UnsupportedOperationException("device " + name() + " cannot inject faults: use the device soft");
+    }
 
     int portCount();
 

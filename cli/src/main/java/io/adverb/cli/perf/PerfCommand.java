@@ -43,7 +43,8 @@ public final class PerfCommand implements Callable<Integer> {
     private static final int INTERRUPTED = 130;
     private static final double LONGEST_SECONDS = 1e7;
     private static final String TESTS = "send-lat, write-lat, read-lat, atomic-lat, send-bw, write-bw or read-bw";
-    private static final Set<String> SERVER_OPTIONS = Set.of("--port", "--link", "--device");
+    private static final Set<String> SERVER_OPTIONS =
+            Set.of("--port", "--link", "--device", "--faults", "--pcap", "--pcap-limit");
 
     @Spec
     CommandSpec spec;

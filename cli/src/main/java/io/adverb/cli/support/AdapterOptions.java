@@ -1,7 +1,9 @@
 package io.adverb.cli.support;
 
 import io.adverb.DeviceOptions;
+import io.adverb.Faults;
 import io.adverb.LinkType;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -20,20 +22,67 @@ public final class AdapterOptions {
     @Nullable
     LinkType link;
 
+    @Option(
+            names = "--faults",
+            paramLabel = "LIST",
+            converter = FaultLists.class,
+            description = "Inject faults into what is sent, as in loss=1%%,delay=2ms,seed=7. Also: duplicate, reorder,"
+                    + " corrupt, loss@100, partition=2s@100, port-down, qp-error. Default: ADVERB_FAULTS.")
+    @Nullable
+    Faults faults;
+
+    @Option(names = "--pcap", paramLabel = "FILE", description = "Capture this process's packets, for Wireshark.")
+    @Nullable
+    Path capture;
+
+    @Option(
+            names = "--pcap-limit",
+            paramLabel = "BYTES",
+            converter = Sizes.class,
+            description = "Keep only the newest packets, in two files of this size together. Default: 256m.")
+    @Nullable
+    Long captureLimitBytes;
+
     /** Returns the options that were typed. */
     public DeviceOptions typed() {
-        return link == null
-                ? DeviceOptions.defaults()
-                : DeviceOptions.defaults().link(link);
+        DeviceOptions options = DeviceOptions.defaults();
+        options = link == null ? options : options.link(link);
+        options = faults == null ? options : options.faults(faults);
+        options = capture == null ? options : options.capture(capture);
+        if (captureLimitBytes == null) {
+            return options;
+        }
+        if (capture == null) {
+            throw new CommandException(2, "--pcap-limit needs --pcap FILE");
+        }
+        try {
+            return options.captureLimitBytes(captureLimitBytes);
+        } catch (IllegalArgumentException e) {
+            throw new CommandException(2, "--pcap-limit: " + e.getMessage());
+        }
     }
 
-    /** Returns the arguments that give a second process the same choices. */
+    /** Returns the arguments that give a second process the same choices. One capture shows both directions. */
     public List<String> asArguments() {
         List<String> arguments = new ArrayList<>();
         if (link != null) {
             arguments.add("--link=" + link.shortName());
         }
+        if (faults != null) {
+            arguments.add("--faults=" + faults);
+        }
         return arguments;
+    }
+
+    static final class FaultLists implements ITypeConverter<Faults> {
+        @Override
+        public Faults convert(String typed) {
+            try {
+                return Faults.parse(typed);
+            } catch (IllegalArgumentException e) {
+                throw new TypeConversionException(e.getMessage());
+            }
+        }
     }
 
     static final class Links implements ITypeConverter<LinkType> {

@@ -20,6 +20,9 @@ public interface Flow extends AutoCloseable {
     /** Queues the reserved packet for {@link Link#flush}. Packets leave in the order of their commits. */
     void commit();
 
+    /** Queues the reserved packet with a wrong ICRC. A link that has none loses it, as its receiver would have. */
+    default void commitDamaged() {}
+
     /** Returns what carries the packets now. */
     default LinkType type() {
         return LinkType.UDP;

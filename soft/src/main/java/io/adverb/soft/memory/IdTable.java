@@ -1,5 +1,7 @@
 package io.adverb.soft.memory;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +50,17 @@ public final class IdTable<T> {
     @Nullable
     Object candidate(int id) {
         return values[id & (values.length - 1)];
+    }
+
+    @SuppressWarnings("unchecked")
+    public List<T> values() {
+        List<T> all = new ArrayList<>(size);
+        for (Object value : values) {
+            if (value != null) {
+                all.add((T) value);
+            }
+        }
+        return all;
     }
 
     public void remove(int id) {

@@ -11,6 +11,7 @@ import io.adverb.Status;
 import io.adverb.soft.journal.Journal;
 import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Envelope;
+import io.adverb.soft.link.Flow;
 import io.adverb.soft.link.QueuePairCounters;
 import io.adverb.soft.memory.Domain;
 import io.adverb.soft.memory.Scatter;
@@ -96,6 +97,10 @@ public final class Endpoint {
 
     public LinkType link() {
         return attachment.destination == null ? LinkType.UDP : attachment.destination.flow.type();
+    }
+
+    public boolean sendsOn(Flow flow) {
+        return attachment.destination != null && attachment.destination.flow.equals(flow);
     }
 
     public Diagnosis diagnosis() {

@@ -19,6 +19,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -84,6 +85,10 @@ public final class Transport {
 
     public @Nullable Endpoint find(int queuePairNumber) {
         return queuePairNumber >>> INDEX_BITS == link.slot() ? endpoints.get(indexOf(queuePairNumber)) : null;
+    }
+
+    public List<Endpoint> endpoints() {
+        return endpoints.values();
     }
 
     public void onPacket(PacketBuffer buffer, long offset, int packetBytes, Envelope envelope) {

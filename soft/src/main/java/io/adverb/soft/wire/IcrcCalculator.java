@@ -64,6 +64,15 @@ public final class IcrcCalculator {
         buffer.putInt(offset + packetBytes, compute(offset, packetBytes, id));
     }
 
+    /** Changes a sealed packet's ICRC to one that no ID makes right. The data is left alone, so no mishap can let bad data in. */
+    public void spoil(int offset, int packetBytes) {
+        int sealed = buffer.getInt(offset + packetBytes);
+        int change = 0;
+        do {
+            buffer.putInt(offset + packetBytes, sealed ^ ++change);
+        } while (findId(offset, packetBytes, 0) != NO_ID);
+    }
+
     /** Checks all 32 bits of a packet whose ID is known. */
     public boolean isValid(int offset, int packetBytes, int id) {
         return buffer.getInt(offset + packetBytes) == compute(offset, packetBytes, id);

@@ -86,6 +86,13 @@ final class Outbox {
         usedBytes += wireBytes;
     }
 
+    void commitDamaged(UdpFlow flow) {
+        int offset = usedBytes;
+        int packetBytes = reservedBytes;
+        commit(flow);
+        icrc.spoil(offset, packetBytes);
+    }
+
     void flush() {
         reservedBytes = 0;
         if (burstCount == 0) {

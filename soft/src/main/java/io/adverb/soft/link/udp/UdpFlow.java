@@ -49,6 +49,11 @@ final class UdpFlow implements Flow {
     }
 
     @Override
+    public void commitDamaged() {
+        outbox.commitDamaged(this);
+    }
+
+    @Override
     public void close() {
         source.close();
     }
