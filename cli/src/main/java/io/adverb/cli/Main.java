@@ -5,6 +5,7 @@ import io.adverb.cli.doctor.DoctorCommand;
 import io.adverb.cli.perf.PerfCommand;
 import io.adverb.cli.ping.PingCommand;
 import io.adverb.cli.run.RunCommand;
+import io.adverb.cli.stat.StatCommand;
 import java.io.PrintWriter;
 import java.util.List;
 import picocli.CommandLine;
@@ -30,7 +31,7 @@ import picocli.CommandLine.ScopeType;
 public final class Main {
     /** In the order of the help. Each is a picocli command with a constructor that takes nothing. */
     private static final List<Class<?>> SUBCOMMANDS =
-            List.of(DevicesCommand.class, DoctorCommand.class, PingCommand.class, PerfCommand.class, RunCommand.class);
+            List.of(DevicesCommand.class, DoctorCommand.class, PingCommand.class, PerfCommand.class, RunCommand.class, StatCommand.class);
 
     @Option(
             names = {"-h", "--help"},

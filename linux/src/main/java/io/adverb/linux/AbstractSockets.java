@@ -49,11 +49,12 @@ public final class AbstractSockets {
 
     /** Returns the effective user at the other end of a connection. */
     public static long peerUser(int socket) {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment processUserGroup = arena.allocate(JAVA_INT, 3);
-            Sockets.getOption(socket, Sockets.SO_PEERCRED, processUserGroup);
-            return Integer.toUnsignedLong(processUserGroup.getAtIndex(JAVA_INT, 1));
-        }
+        return peerCredential(socket, 1);
+    }
+
+    /** Returns the process at the other end of a connection, or 0 if it has no number in this PID namespace. */
+    public static long peerProcess(int socket) {
+        return peerCredential(socket, 0);
     }
 
     /** Returns what follows the prefix in every name that has it. Anyone may have written these. */
@@ -75,6 +76,14 @@ public final class AbstractSockets {
             names.add(table.substring(start + marker.length(), end < 0 ? table.length() : end));
         }
         return names;
+    }
+
+    private static long peerCredential(int socket, int index) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment processUserGroup = arena.allocate(JAVA_INT, 3);
+            Sockets.getOption(socket, Sockets.SO_PEERCRED, processUserGroup);
+            return Integer.toUnsignedLong(processUserGroup.getAtIndex(JAVA_INT, index));
+        }
     }
 
     private static int openAndCall(Syscall call, String name) {

@@ -1,7 +1,7 @@
 package io.adverb.soft;
 
-import io.adverb.soft.link.PacketBuffer;
 import io.adverb.soft.link.Flow;
+import io.adverb.soft.link.PacketBuffer;
 import io.adverb.soft.link.faults.FaultyLink;
 import io.adverb.soft.transport.Endpoint;
 import io.adverb.soft.transport.Transport;

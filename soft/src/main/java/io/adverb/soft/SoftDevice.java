@@ -8,6 +8,7 @@ import io.adverb.PortSpace;
 import io.adverb.soft.engine.Engine;
 import io.adverb.soft.link.Link;
 import io.adverb.soft.link.faults.FaultyLink;
+import io.adverb.soft.stat.Description;
 import io.adverb.soft.transport.CompletionSink;
 import io.adverb.soft.transport.Limits;
 import io.adverb.soft.transport.PortState;
@@ -36,6 +37,7 @@ public final class SoftDevice implements DeviceDriver {
         engine = new Engine(link, withThreads, () -> raise(DeviceEvent.Type.GIDS_CHANGED));
         census = new Census(engine);
         port = new SoftPort(engine);
+        link.describeWith(() -> Description.of(engine));
         if (link instanceof FaultyLink faulty) {
             faulty.aimAt(new Sabotage(engine.transport(), up -> setPortUp(PortState.NUMBER, up)));
         }

@@ -8,6 +8,7 @@ import io.adverb.cli.support.Endpoint;
 import io.adverb.cli.support.Interruption;
 import io.adverb.cli.support.Ports;
 import io.adverb.cli.support.Sizes;
+import io.adverb.cli.support.Text;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.net.InetSocketAddress;
@@ -169,7 +170,7 @@ public final class PerfCommand implements Callable<Integer> {
             throw new CommandException(2, "--port needs a HOST; without one, the far end takes a free port");
         }
         InetSocketAddress far = host == null ? null : host.resolve(port, DEFAULT_PORT);
-        Progress progress = new Progress(spec.commandLine().getErr(), Progress.hasTerminal());
+        Progress progress = new Progress(spec.commandLine().getErr(), Text.goesToTerminal());
         try (Device device = far == null ? deviceOption.open() : deviceOption.open(far.getAddress())) {
             if (far != null) {
                 Result result = new NearEnd(device, far, settings).run(schedule, progress, () -> {});

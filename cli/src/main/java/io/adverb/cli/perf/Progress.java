@@ -1,6 +1,5 @@
 package io.adverb.cli.perf;
 
-import java.io.Console;
 import java.io.PrintWriter;
 
 /** One line that is rewritten as the run goes on, if a person is watching. */
@@ -16,12 +15,6 @@ final class Progress {
     Progress(PrintWriter terminal, boolean isWatched) {
         this.terminal = terminal;
         this.isWatched = isWatched;
-    }
-
-    @SuppressWarnings("SystemConsoleNull") // In JDK 25 it is null again where there is no terminal.
-    static boolean hasTerminal() {
-        Console console = System.console();
-        return console != null && console.isTerminal();
     }
 
     void show(String text) {

@@ -1,10 +1,9 @@
 package io.adverb.cli.perf;
 
 import io.adverb.LinkType;
+import io.adverb.cli.support.Json;
 import io.adverb.cli.support.Sizes;
 import java.io.PrintWriter;
-import java.math.BigDecimal;
-import java.math.MathContext;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -47,9 +46,7 @@ record Report(Settings settings, String device, @Nullable String host, Result re
         fields.put("msg_per_s", perSecond(result.arrived()));
         fields.put("gb_per_s", gigabytesPerSecond());
         fields.put("slowest_connection_msg_per_s", perSecond(result.fewestArrived()));
-        StringJoiner object = new StringJoiner(", ", "{", "}");
-        fields.forEach((name, value) -> object.add(quote(name) + ": " + json(value)));
-        out.println(object);
+        out.println(Json.of(fields));
     }
 
     void printTable(PrintWriter out) {
@@ -119,29 +116,5 @@ record Report(Settings settings, String device, @Nullable String host, Result re
 
     private double gigabytesPerSecond() {
         return perSecond(result.arrived()) * settings.sizeBytes() / 1e9;
-    }
-
-    private static String json(@Nullable Object value) {
-        return switch (value) {
-            case null -> "null";
-            case Double real ->
-                new BigDecimal(real, new MathContext(6)).stripTrailingZeros().toPlainString();
-            case Number whole -> whole.toString();
-            case Boolean flag -> flag.toString();
-            default -> quote(value.toString());
-        };
-    }
-
-    private static String quote(String text) {
-        StringBuilder quoted = new StringBuilder("\"");
-        for (int i = 0; i < text.length(); i++) {
-            char c = text.charAt(i);
-            if (c < ' ' || c > '~' || c == '"' || c == '\\') {
-                quoted.append("\\u%04x".formatted((int) c));
-            } else {
-                quoted.append(c);
-            }
-        }
-        return quoted.append('"').toString();
     }
 }

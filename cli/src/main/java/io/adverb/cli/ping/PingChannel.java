@@ -125,7 +125,7 @@ final class PingChannel implements AutoCloseable {
     }
 
     private static void check(Completion completion) throws Disconnected {
-        if (completion.status() == Status.FLUSHED) {
+        if (completion.status() == Status.FLUSHED && completion.queuePair().failure() == null) {
             throw new Disconnected();
         }
         completion.orThrow();

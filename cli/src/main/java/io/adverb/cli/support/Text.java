@@ -1,5 +1,7 @@
 package io.adverb.cli.support;
 
+import java.io.Console;
+
 /** Makes text from users and peers safe to show. */
 public final class Text {
     private Text() {}
@@ -16,5 +18,12 @@ public final class Text {
             }
         }
         return result.toString();
+    }
+
+    /** Tells whether a person is watching, for whom output may be drawn again in place. */
+    @SuppressWarnings("SystemConsoleNull") // In JDK 25 it is null again where there is no terminal.
+    public static boolean goesToTerminal() {
+        Console console = System.console();
+        return console != null && console.isTerminal();
     }
 }

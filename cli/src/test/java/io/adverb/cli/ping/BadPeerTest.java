@@ -69,7 +69,14 @@ class BadPeerTest {
     @Test
     void aWrongKey() throws Exception {
         RemoteRegion right = data.remote();
-        offerAndBeDropped(new RemoteRegion(right.address(), ~right.key(), right.length()), "REMOTE_ACCESS_ERROR");
+        try (PingChannel channel = new PingChannel(device, options -> device.connect(address, options))) {
+            assertThatThrownBy(() -> {
+                        channel.offer(new RemoteRegion(right.address(), ~right.key(), right.length()));
+                        channel.receive(PATIENCE);
+                    })
+                    .hasMessageContaining("key 0x%x is unknown", ~right.key());
+        }
+        server.awaitOutput("^adverb ping: 127.0.0.1:\\d+: .*REMOTE_ACCESS_ERROR");
     }
 
     @Test

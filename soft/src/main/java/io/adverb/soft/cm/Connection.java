@@ -182,6 +182,10 @@ final class Connection implements Conversation, Outbox.Sender {
         }
     }
 
+    int queuePairNumber() {
+        return terms.localQueuePair;
+    }
+
     QueuePairAttributes attributesFor(QueuePair.State target) {
         boolean open = state != State.DISCONNECTING && state != State.ENDED;
         require(open, "prepare a queue pair: use a new ID");

@@ -6,6 +6,7 @@ import io.adverb.spi.ConnectionIdDriver;
 import io.adverb.spi.ConnectionListener;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
+import java.util.List;
 
 /** A device's connection manager, as its engine sees it. The engine's lock is held in every call. */
 public interface ConnectionManager {
@@ -24,4 +25,7 @@ public interface ConnectionManager {
 
     /** Tells whether a peer has yet to confirm a disconnection. */
     boolean isDisconnecting();
+
+    /** Lists the listeners and the connections. */
+    List<Summary> summaries();
 }

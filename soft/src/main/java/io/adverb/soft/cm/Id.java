@@ -310,6 +310,15 @@ final class Id implements ConnectionIdDriver {
         }
     }
 
+    @Nullable
+    Summary summary() {
+        if (conversation instanceof Connection connection) {
+            Path path = connection.path();
+            return new Summary(space, path.local(), path.remote(), connection.queuePairNumber());
+        }
+        return stage == Stage.LISTENING && binding != null ? new Summary(space, binding.local(), null, 0) : null;
+    }
+
     void startTimeWait() {
         if (stage != Stage.CLOSED) {
             timeWait = board.adapter

@@ -21,6 +21,7 @@ import java.net.InetAddress;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -99,6 +100,11 @@ public final class InfinibandCm implements ConnectionManager {
         return board.byLocalId.values().stream()
                 .anyMatch(
                         conversation -> conversation instanceof Connection connection && connection.isDisconnecting());
+    }
+
+    @Override
+    public List<Summary> summaries() {
+        return board.ids.stream().flatMap(id -> Stream.ofNullable(id.summary())).toList();
     }
 
     private @Nullable Connection connectionOf(Mad message, InetAddress source) {

@@ -5,6 +5,7 @@ import io.adverb.PortSpace;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -78,5 +79,10 @@ public abstract class ForwardingLink implements Link {
     @Override
     public Waiter newWaiter() {
         return inner.newWaiter();
+    }
+
+    @Override
+    public void describeWith(Supplier<String> description) {
+        inner.describeWith(description);
     }
 }

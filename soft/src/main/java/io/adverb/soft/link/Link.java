@@ -5,6 +5,7 @@ import io.adverb.PortSpace;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -85,6 +86,9 @@ public interface Link extends AutoCloseable {
 
     /** Returns the device's counters, in which the link records what it drops. */
     Counters counters();
+
+    /** Sets what {@link #receive} tells this user's other processes when they ask, on a link that they can reach. */
+    default void describeWith(Supplier<String> description) {}
 
     /** Frees the slot, the ports and the addresses. No thread is waiting when this is called. */
     @Override

@@ -95,6 +95,10 @@ public final class Endpoint {
         return number;
     }
 
+    public QueuePair.Type type() {
+        return spec.type();
+    }
+
     public LinkType link() {
         return attachment.destination == null ? LinkType.UDP : attachment.destination.flow.type();
     }

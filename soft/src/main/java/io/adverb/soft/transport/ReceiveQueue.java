@@ -41,6 +41,11 @@ public final class ReceiveQueue {
         return entries.length;
     }
 
+    /** Returns how many receives wait here, without any that a source still holds. */
+    public int posted() {
+        return count;
+    }
+
     public int limit() {
         return limit;
     }

@@ -1,11 +1,11 @@
 package io.adverb.soft.link.capture;
 
-import io.adverb.soft.link.PacketBuffer;
 import io.adverb.AddressVector;
 import io.adverb.soft.link.Envelope;
 import io.adverb.soft.link.Flow;
 import io.adverb.soft.link.Gid;
 import io.adverb.soft.link.Link;
+import io.adverb.soft.link.PacketBuffer;
 import io.adverb.soft.link.Receiver;
 import io.adverb.soft.link.WrappingFlow;
 import io.adverb.soft.link.WrappingLink;

@@ -1,10 +1,10 @@
 package io.adverb.soft.link.capture;
 
-import io.adverb.soft.link.PacketBuffer;
 import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Counters;
 import io.adverb.soft.link.Envelope;
 import io.adverb.soft.link.Link;
+import io.adverb.soft.link.PacketBuffer;
 import io.adverb.soft.wire.Icrc;
 import io.adverb.soft.wire.IcrcCalculator;
 import java.lang.foreign.MemorySegment;

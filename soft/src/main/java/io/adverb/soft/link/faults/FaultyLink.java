@@ -1,6 +1,5 @@
 package io.adverb.soft.link.faults;
 
-import io.adverb.soft.link.PacketBuffer;
 import io.adverb.AddressVector;
 import io.adverb.Fault;
 import io.adverb.Faults;
@@ -8,6 +7,7 @@ import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Envelope;
 import io.adverb.soft.link.Flow;
 import io.adverb.soft.link.Link;
+import io.adverb.soft.link.PacketBuffer;
 import io.adverb.soft.link.Receiver;
 import io.adverb.soft.link.WrappingLink;
 import java.time.Duration;

@@ -11,10 +11,11 @@ import io.adverb.soft.link.Counters;
 import io.adverb.soft.link.Envelope;
 import io.adverb.soft.link.Link;
 import io.adverb.soft.link.Receiver;
+import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/** A device's number among its user's devices, held by the socket on which the others pass it its strays. */
+/** A device's number among its user's devices, held by the socket on which the others pass it its strays, and on which it answers an {@link Inquiry}. */
 final class Slot implements Chore {
     /** Bounds the memory that strays for a paused device can take. */
     private static final int BACKLOG = 128;
@@ -31,6 +32,7 @@ final class Slot implements Chore {
     private final int number;
     private final Source listener;
     private @Nullable Bindings bindings;
+    private @Nullable Supplier<String> description;
 
     Slot(Registry registry, Reactor reactor, Counters counters, RandomGenerator random) {
         this.registry = registry;
@@ -67,6 +69,10 @@ final class Slot implements Chore {
     /** Sets whose steering a stray puts in doubt. */
     void reportTo(Bindings bindings) {
         this.bindings = bindings;
+    }
+
+    void describeWith(Supplier<String> description) {
+        this.description = description;
     }
 
     void close() {
@@ -110,8 +116,10 @@ final class Slot implements Chore {
         }
     }
 
-    /** Carries the strays of one turn of another device, which then hangs up. */
+    /** Carries the strays of one turn of another device, which then hangs up; or one inquiry. */
     private final class Connection extends Source {
+        private @Nullable Answer answer;
+
         Connection(int socket) {
             super(socket);
         }
@@ -126,6 +134,9 @@ final class Slot implements Chore {
                 }
                 if (bytes <= 0) {
                     reactor.close(this);
+                } else if (bytes == Answer.QUESTION_BYTES && description != null) {
+                    answer = answer != null ? answer : new Answer(description.get());
+                    answer.sendPart(descriptor());
                 } else if (message.open(bytes, envelope)) {
                     if (bindings != null) {
                         bindings.repairSoon(envelope.destination);

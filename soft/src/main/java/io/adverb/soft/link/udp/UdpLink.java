@@ -21,6 +21,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
@@ -228,6 +229,11 @@ public final class UdpLink implements Link {
     @Override
     public Counters counters() {
         return counters;
+    }
+
+    @Override
+    public void describeWith(Supplier<String> description) {
+        slot.describeWith(description);
     }
 
     @Override
