@@ -30,6 +30,11 @@ public enum Capability {
     SEND_QUEUE_DRAIN,
     /** Sending no faster than an {@link AddressVector}'s rate. */
     STATIC_RATE,
+    /**
+     * Sending with an {@link AddressVector}'s hop limit and flow label, and showing those and the traffic class in a
+     * received datagram's header.
+     */
+    IP_HEADER_FIELDS,
     /** The methods of {@link Port} that change it. */
     PORT_CONTROL,
     /** Extended reliable connections, which this API does not offer on any device. */

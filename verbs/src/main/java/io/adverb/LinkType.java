@@ -5,12 +5,14 @@ import java.util.List;
 
 /** What carries a queue pair's packets, or is to. */
 public enum LinkType {
-    /** Only as a choice: shared memory where it can be had, and UDP elsewhere. */
+    /** Only as a choice: shared memory where it can be had, UDP elsewhere, and the portable link off Linux. */
     AUTOMATIC("auto"),
     /** The software adapter's RoCEv2 over UDP sockets. */
     UDP("udp"),
     /** The software adapter's memory shared between processes of one user on one host. */
     SHARED_MEMORY("shm"),
+    /** The software adapter's RoCEv2 over the JDK's own UDP channels: slower, but for any system. */
+    PORTABLE("portable"),
     /** Never as a choice: a device of the kernel's, which is a NIC or Soft-RoCE. */
     KERNEL_DEVICE("kernel");
 

@@ -3,9 +3,11 @@ package io.adverb.soft;
 import io.adverb.DeviceOptions;
 import io.adverb.Faults;
 import io.adverb.LinkType;
+import io.adverb.linux.Platform;
 import io.adverb.soft.link.Link;
 import io.adverb.soft.link.capture.CapturingLink;
 import io.adverb.soft.link.faults.FaultyLink;
+import io.adverb.soft.link.portable.PortableLink;
 import io.adverb.soft.link.shm.SharedMemoryLink;
 import io.adverb.soft.link.udp.UdpLink;
 import java.nio.file.Path;
@@ -40,10 +42,18 @@ public final class Links {
             throw new IllegalArgumentException(
                     "faults and captures need packets, and the link shm has none: choose the link auto or udp");
         }
+        if (chosen == LinkType.PORTABLE || (chosen == LinkType.AUTOMATIC && !hasSystemCalls())) {
+            return new PortableLink();
+        }
         UdpLink udp = UdpLink.open();
         return chosen == LinkType.UDP || needsPackets
                 ? udp
                 : SharedMemoryLink.over(udp, chosen == LinkType.SHARED_MEMORY);
+    }
+
+    /** Off Linux, the module of system calls is not even asked. */
+    private static boolean hasSystemCalls() {
+        return "Linux".equals(System.getProperty("os.name")) && Platform.isSupported();
     }
 
     private static LinkType linkFromEnvironment() {

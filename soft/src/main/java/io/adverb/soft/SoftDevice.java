@@ -4,6 +4,7 @@ import io.adverb.Capability;
 import io.adverb.DeviceEvent;
 import io.adverb.Faults;
 import io.adverb.Limit;
+import io.adverb.LinkType;
 import io.adverb.PortSpace;
 import io.adverb.soft.engine.Engine;
 import io.adverb.soft.link.Link;
@@ -97,8 +98,12 @@ public final class SoftDevice implements DeviceDriver {
 
     @Override
     public Set<Capability> capabilities() {
-        return EnumSet.complementOf(EnumSet.of(
+        Set<Capability> present = EnumSet.complementOf(EnumSet.of(
                 Capability.XRC, Capability.RAW_PACKETS, Capability.ON_DEMAND_PAGING, Capability.VENDOR_COMMANDS));
+        if (engine.link().type() == LinkType.PORTABLE) {
+            present.removeAll(Set.of(Capability.MULTICAST, Capability.MULTICAST_IPV6, Capability.IP_HEADER_FIELDS));
+        }
+        return present;
     }
 
     @Override

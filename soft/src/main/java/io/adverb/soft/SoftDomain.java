@@ -2,6 +2,7 @@ package io.adverb.soft;
 
 import io.adverb.AddressVector;
 import io.adverb.Limit;
+import io.adverb.LinkType;
 import io.adverb.Window;
 import io.adverb.soft.link.shm.SharedHeap;
 import io.adverb.soft.memory.Domain;
@@ -39,7 +40,8 @@ public final class SoftDomain implements DomainDriver {
 
     @Override
     public MemorySegment allocate(long bytes, Arena arena) {
-        MemorySegment lendable = SharedHeap.allocate(bytes, arena);
+        MemorySegment lendable =
+                census.engine.link().type() == LinkType.PORTABLE ? null : SharedHeap.allocate(bytes, arena);
         return lendable != null ? lendable : DomainDriver.super.allocate(bytes, arena);
     }
 

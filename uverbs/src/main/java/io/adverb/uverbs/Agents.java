@@ -1,5 +1,6 @@
 package io.adverb.uverbs;
 
+import io.adverb.LinkType;
 import io.adverb.linux.Poll;
 import io.adverb.soft.SoftDevice;
 import io.adverb.soft.link.Link;
@@ -29,6 +30,10 @@ final class Agents implements EventLoop.Background, AutoCloseable {
     Agents(Link link, @Nullable InetAddress firstAddress, EventLoop loop, Log log) {
         device = SoftDevice.withoutThreads(link);
         try {
+            if (link.type() == LinkType.PORTABLE) {
+                throw new IllegalArgumentException(
+                        "native programs cannot use the portable link: choose auto, udp or shm");
+            }
             gids = new GidTable(link::addresses, firstAddress);
             GroupSources groupSources = new GroupSources(gids);
             waiter = link.newWaiter();

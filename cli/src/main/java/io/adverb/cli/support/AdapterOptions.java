@@ -15,7 +15,7 @@ import picocli.CommandLine.TypeConversionException;
 public final class AdapterOptions {
     @Option(
             names = "--link",
-            paramLabel = "auto|udp|shm",
+            paramLabel = "auto|udp|shm|portable",
             converter = Links.class,
             description = "The software adapter's link. Default: ADVERB_LINK, or else auto, which shares memory on one"
                     + " host.")

@@ -1,6 +1,7 @@
 package io.adverb.soft.link;
 
 import io.adverb.AddressVector;
+import io.adverb.LinkType;
 import io.adverb.PortSpace;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -19,6 +20,11 @@ public abstract class ForwardingLink implements Link {
         this.inner = inner;
         slot = inner.slot();
         counters = inner.counters();
+    }
+
+    @Override
+    public final LinkType type() {
+        return inner.type();
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.adverb.soft.link;
 
 import io.adverb.AddressVector;
+import io.adverb.LinkType;
 import io.adverb.PortSpace;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -22,6 +23,11 @@ public interface Link extends AutoCloseable {
 
     /** Slots are 1 to this. */
     int MAX_SLOT = 250;
+
+    /** Returns what carries the packets that do not go through shared memory. */
+    default LinkType type() {
+        return LinkType.UDP;
+    }
 
     /** Returns the top 8 bits of this device's queue pair numbers and connection IDs. */
     int slot();

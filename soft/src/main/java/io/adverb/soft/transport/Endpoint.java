@@ -100,7 +100,7 @@ public final class Endpoint {
     }
 
     public LinkType link() {
-        return attachment.destination == null ? LinkType.UDP : attachment.destination.flow.type();
+        return attachment.destination == null ? transport.link.type() : attachment.destination.flow.type();
     }
 
     public boolean sendsOn(Flow flow) {

@@ -1,6 +1,7 @@
 package io.adverb.testkit.conformance;
 
 import static io.adverb.Capability.DATAGRAMS;
+import static io.adverb.Capability.IP_HEADER_FIELDS;
 import static io.adverb.Capability.PORT_CONTROL;
 import static io.adverb.Capability.STATIC_RATE;
 import static io.adverb.testkit.conformance.Expect.badArgument;
@@ -51,7 +52,7 @@ final class Datagrams extends Area {
         }
     }
 
-    @Checks(needs = DATAGRAMS)
+    @Checks(needs = {DATAGRAMS, IP_HEADER_FIELDS})
     void theHeaderIsThePacketsIpHeader() throws InterruptedException {
         Pair<QueuePair> pair = datagramPair();
         AddressVector vector =
@@ -168,12 +169,10 @@ final class Datagrams extends Area {
         handle.modify(near.vectorTo(far.address).trafficClass(0x20));
         AddressVector foreign = near.vectorTo(far.address).source(ConnectionIds.foreignAddress(near.address));
         fails(Reason.ADDRESS_NOT_LOCAL, () -> handle.modify(foreign));
-        equal(
-                deliver(pair, handle, Wiring.QUEUE_KEY)
-                        .replyVector(far.region, 0)
-                        .trafficClass(),
-                0x20,
-                "the traffic class");
+        Completion arrival = deliver(pair, handle, Wiring.QUEUE_KEY);
+        if (has(IP_HEADER_FIELDS)) {
+            equal(arrival.replyVector(far.region, 0).trafficClass(), 0x20, "the traffic class");
+        }
         handle.close();
         badState(handle::vector, "closed");
         badState(() -> deliver(pair, handle, Wiring.QUEUE_KEY), "closed");

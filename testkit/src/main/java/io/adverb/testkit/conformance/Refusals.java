@@ -63,7 +63,7 @@ final class Refusals {
                         () -> near.port().setUp(true),
                         () -> near.port().resetQueueKeyViolations(),
                         () -> near.port().changeCapabilityFlags(0, 0));
-            case STATIC_RATE, XRC, RAW_PACKETS, ON_DEMAND_PAGING, VENDOR_COMMANDS -> List.of();
+            case STATIC_RATE, IP_HEADER_FIELDS, XRC, RAW_PACKETS, ON_DEMAND_PAGING, VENDOR_COMMANDS -> List.of();
         };
     }
 }

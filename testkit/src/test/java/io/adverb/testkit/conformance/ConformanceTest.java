@@ -50,6 +50,17 @@ class ConformanceTest {
     }
 
     @TestFactory
+    Stream<DynamicTest> overThePortableLink() {
+        Stream<Case> cases = Boolean.getBoolean("slow")
+                ? Case.upTo(Tier.HEAVY).stream()
+                : Case.upTo(Tier.FULL).stream().filter(found -> !SLOW_OVER_UDP.contains(found.name()));
+        return cases.map(next -> DynamicTest.dynamicTest(next.name(), () -> {
+            Case.Outcome outcome = next.run(() -> loopback("127.0.0.1", LinkType.PORTABLE));
+            assertThat(outcome.reason()).matches("|the device lacks (MULTICAST|MULTICAST_IPV6|IP_HEADER_FIELDS)");
+        }));
+    }
+
+    @TestFactory
     Stream<DynamicTest> simulated() {
         return tests(simulable(), () -> new SimulatedRig(Host::ipv4, Set.of()));
     }

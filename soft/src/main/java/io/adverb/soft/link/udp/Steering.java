@@ -4,16 +4,16 @@ import io.adverb.linux.SocketFilter;
 import io.adverb.soft.link.PacketBuffer;
 import java.util.Map;
 
-/** Which device a packet belongs to. The rule is here twice: as a program for the kernel, and in Java for strays. */
-final class Steering {
+/** Which device a packet belongs to. The rule is here twice: as a program for the kernel, and in Java for strays and the portable link. */
+public final class Steering {
     /** From {@link #owner}: whoever listens on the packet's {@link #service}. */
-    static final int LISTENER = -1;
+    public static final int LISTENER = -1;
 
     /** From {@link #owner}: a requester gave up before it learned who had its request. */
-    static final int ANY_LISTENER = -2;
+    public static final int ANY_LISTENER = -2;
 
     /** The slot of packets that name no device. */
-    static final int NOBODY = 0;
+    public static final int NOBODY = 0;
 
     private static final int QUEUE_PAIR_WORD = 4;
     private static final int QUEUE_PAIR_MASK = 0xffffff;
@@ -46,7 +46,7 @@ final class Steering {
     }
 
     /** Returns a slot, {@link #LISTENER} or {@link #ANY_LISTENER}. */
-    static int owner(PacketBuffer buffer, long offset, int packetBytes) {
+    public static int owner(PacketBuffer buffer, long offset, int packetBytes) {
         if (!isForQueuePair1(buffer, offset)) {
             return queuePairSlot(buffer, offset);
         }
@@ -63,7 +63,7 @@ final class Steering {
     }
 
     /** Returns the port space and port that a request asks for. */
-    static int service(PacketBuffer buffer, long offset) {
+    public static int service(PacketBuffer buffer, long offset) {
         return buffer.intAt(offset + SERVICE);
     }
 

@@ -60,7 +60,7 @@ public final class UdpLink implements Link {
         if (!Platform.isSupported()) {
             throw new RdmaException(
                     Reason.NO_DEVICE,
-                    "The UDP link cannot run on " + Platform.describe() + ". Use Linux on x86-64 or arm64.");
+                    "The UDP link cannot run on " + Platform.describe() + ". Choose the link auto or portable.");
         }
         try {
             return new UdpLink(bursts && Datagrams.batchedCallsWork(), hearDepartures);

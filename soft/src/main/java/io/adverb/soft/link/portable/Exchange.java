@@ -1,0 +1,58 @@
+package io.adverb.soft.link.portable;
+
+import io.adverb.RdmaException;
+import io.adverb.soft.link.HostAddress;
+import io.adverb.soft.link.Link;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.random.RandomGenerator;
+
+/** What a process's portable devices share: slots, ports and sockets. The threads that read never take its lock. */
+final class Exchange {
+    static final Ports PORTS = new Ports();
+
+    private static final Map<Integer, Inbox> BY_SLOT = new HashMap<>();
+
+    /** By the address's text, which unlike the address itself includes its scope. */
+    private static final Map<String, Station> STATIONS = new HashMap<>();
+
+    private Exchange() {}
+
+    static synchronized int takeSlot(Inbox inbox, RandomGenerator random) {
+        if (BY_SLOT.size() == Link.MAX_SLOT) {
+            throw new RdmaException(
+                    RdmaException.Reason.LIMIT_REACHED,
+                    "this process has " + Link.MAX_SLOT + " software devices open: close one, or share a device");
+        }
+        int slot;
+        do {
+            slot = 1 + random.nextInt(Link.MAX_SLOT);
+        } while (BY_SLOT.putIfAbsent(slot, inbox) != null);
+        inbox.slot = slot;
+        return slot;
+    }
+
+    static synchronized void leave(Inbox inbox) {
+        PORTS.releaseAll(inbox);
+        BY_SLOT.remove(inbox.slot);
+    }
+
+    static synchronized Station enter(HostAddress local, Inbox inbox) {
+        Station station = STATIONS.computeIfAbsent(local.address().getHostAddress(), _ -> Station.open(local));
+        station.members.add(inbox);
+        return station;
+    }
+
+    static synchronized void exit(Station station, Inbox inbox) {
+        station.members.remove(inbox);
+        if (station.members.isEmpty()) {
+            STATIONS.remove(station.local.address().getHostAddress());
+            station.close();
+        }
+    }
+
+    /** Tells whether this process holds an address's RoCE port, or could. */
+    static synchronized boolean canHold(HostAddress local) {
+        return STATIONS.containsKey(local.address().getHostAddress()) || Station.isFree(local.address());
+    }
+}
