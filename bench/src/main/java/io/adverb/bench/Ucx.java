@@ -92,7 +92,7 @@ record Ucx(boolean overTcp, String test, int sizeBytes, Placement placement) imp
         return Objects.requireNonNull(figures.get("msg_per_s"));
     }
 
-    private static int freePort() throws IOException {
+    static int freePort() throws IOException {
         try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             return socket.getLocalPort();
         }

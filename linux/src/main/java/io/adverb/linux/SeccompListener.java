@@ -89,6 +89,13 @@ public final class SeccompListener implements AutoCloseable {
         respond(call, Math.max(result, 0), (int) Math.min(result, 0), 0);
     }
 
+    /** Like {@link #answer}, but lets the scheduler choose the caller's core, where it would otherwise get this one. */
+    public void answerApart(Notification call, long result) {
+        Syscall.IOCTL.call(descriptor, NOTIF_SET_FLAGS, 0);
+        answer(call, result);
+        Syscall.IOCTL.call(descriptor, NOTIF_SET_FLAGS, SYNC_WAKE_UP);
+    }
+
     /** Lets the kernel carry out a call as if it had not been trapped. */
     public void pass(Notification call) {
         respond(call, 0, 0, RESPONSE_CONTINUE);

@@ -55,6 +55,8 @@ public enum Syscall {
     PROCESS_VM_READV(310, 270),
     PROCESS_VM_WRITEV(311, 271),
     PWRITE64(18, 68),
+    PWRITEV(296, 70),
+    PWRITEV2(328, 287),
     READ(0, 63),
     READLINKAT(267, 78),
     RECVFROM(45, 207),

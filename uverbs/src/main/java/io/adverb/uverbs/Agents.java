@@ -61,6 +61,7 @@ final class Agents implements EventLoop.Background, AutoCloseable {
     public void close() {
         connections.close();
         verbs.close();
+        device.engine().finishDisconnections();
         device.close();
     }
 }

@@ -255,7 +255,7 @@ public final class Engine implements Adapter {
     }
 
     /** Linux does not probe its peers, so one that never hears of a disconnection keeps its end open for ever. */
-    private void finishDisconnections() {
+    public void finishDisconnections() {
         long deadlineNanos = link.nanoTime() + LINGER_NANOS;
         while (link.nanoTime() < deadlineNanos && enterIfOpen()) {
             try {

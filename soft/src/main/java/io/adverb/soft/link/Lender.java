@@ -5,8 +5,11 @@ package io.adverb.soft.link;
  * PSN for each. It may also lend a payload: the receiver copies it from where it lies.
  */
 public interface Lender {
-    /** The longest payload that is copied into a packet. The receiver starts on one while the next is being copied. */
-    int MOST_COPIED_BYTES = 16 << 10;
+    /** The payload that is copied into a packet. The receiver starts on one while the next is being copied. */
+    int USUAL_COPIED_BYTES = 16 << 10;
+
+    /** The longest such payload, which pays where each copy is a system call. */
+    int MOST_COPIED_BYTES = 64 << 10;
 
     /** A shorter payload is cheaper to copy twice. */
     int LEAST_LENT_BYTES = 2 << 10;

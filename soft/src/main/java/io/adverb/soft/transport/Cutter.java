@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
  * always one path MTU, copied.
  */
 final class Cutter {
+    int copiedBytes = Lender.USUAL_COPIED_BYTES;
+
     private @Nullable Lender lender;
     private long lentAddress;
     private int lentBytes;
@@ -19,7 +21,7 @@ final class Cutter {
     int cutToCopy(Destination destination, long runBytes, int mtuBytes) {
         lender = null;
         boolean shared = runBytes > mtuBytes && destination.lender() != null;
-        return (int) Math.min(runBytes, shared ? Lender.MOST_COPIED_BYTES : mtuBytes);
+        return (int) Math.min(runBytes, shared ? copiedBytes : mtuBytes);
     }
 
     /** Plans to lend a whole run that lies in one region, and returns false if it cannot be lent. */

@@ -5,6 +5,7 @@ import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Counters;
 import io.adverb.soft.link.Envelope;
 import io.adverb.soft.link.Flow;
+import io.adverb.soft.link.Lender;
 import io.adverb.soft.link.Link;
 import io.adverb.soft.link.Loan;
 import io.adverb.soft.link.PacketBuffer;
@@ -114,6 +115,11 @@ public final class Transport {
         }
         acks.sendDue(nowNanos);
         return turns;
+    }
+
+    /** From now on, copies as much as it can into each packet that goes through shared memory. */
+    public void preferLongCopies() {
+        cutter.copiedBytes = Lender.MOST_COPIED_BYTES;
     }
 
     public void sendMad(Flow flow, MemorySegment mad) {

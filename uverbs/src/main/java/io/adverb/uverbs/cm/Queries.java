@@ -28,6 +28,7 @@ final class Queries {
     private static final int SELECT_EXACTLY = 2;
     private static final int RATE_10_GBPS = 3;
     private static final int PACKET_LIFE_TIME = 16;
+    private static final int RNR_DELAY_655_MS = 0;
 
     private final long guid;
     private final Vectors vectors;
@@ -91,6 +92,8 @@ final class Queries {
             vectors.toAhAttr(attributes.addressVector(), QpAttr.AH_ATTR.slice(out));
             mask |= Codes.IBV_QP_AV;
         }
+        // Programs with a limited count of RNR retries rely on how long Linux makes each.
+        QpAttr.MIN_RNR_TIMER.set(out, RNR_DELAY_655_MS);
         QpAttr.QP_ATTR_MASK.set(out, mask);
     }
 
@@ -144,9 +147,17 @@ final class Queries {
         PathRecData.PATH_REC.setBytes(data, record.array());
     }
 
-    /** An ID on a wildcard belongs to no device. */
-    private static boolean isOnDevice(Id id) {
+    /**
+     * An ID on a wildcard belongs to no device. In Linux, neither does one that is only bound to loopback, and libfabric
+     * takes that as its cue to look for a better address. So it is here, if the user has chosen a better one.
+     */
+    private boolean isOnDevice(Id id) {
         InetSocketAddress local = id.driver().localAddress();
-        return local != null && !local.getAddress().isAnyLocalAddress();
+        if (local == null || local.getAddress().isAnyLocalAddress()) {
+            return false;
+        }
+        return !local.getAddress().isLoopbackAddress()
+                || id.driver().remoteAddress() != null
+                || vectors.prefersLoopback();
     }
 }

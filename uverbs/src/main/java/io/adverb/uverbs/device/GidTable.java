@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Commands name an entry in one byte, which bounds the table.
  */
 public final class GidTable {
-    private static final int MAX_ENTRIES = 256;
+    private static final int MAX_ENTRIES = 255;
 
     private final List<HostAddress> entries = new ArrayList<>();
     private final Supplier<List<HostAddress>> host;
@@ -63,6 +63,11 @@ public final class GidTable {
 
     public List<HostAddress> entries() {
         return List.copyOf(entries);
+    }
+
+    /** The length that programs are told, which as on any device has room for an address to come. */
+    public int length() {
+        return entries.size() + 1;
     }
 
     public HostAddress entry(int index) {

@@ -80,6 +80,7 @@ public final class Sysfs implements AutoCloseable {
         return root;
     }
 
+    /** The last entry is always empty, and has the type that the libraries assume for an empty one. */
     private void writeGids(List<HostAddress> gids) {
         for (; gidsWritten < gids.size(); gidsWritten++) {
             HostAddress gid = gids.get(gidsWritten);
@@ -87,6 +88,8 @@ public final class Sysfs implements AutoCloseable {
             write(PORT + "gid_attrs/types/" + gidsWritten, "RoCE v2");
             write(PORT + "gid_attrs/ndevs/" + gidsWritten, gid.interfaceName());
         }
+        write(PORT + "gids/" + gidsWritten, grouped(new byte[16]));
+        write(PORT + "gid_attrs/types/" + gidsWritten, "IB/RoCE v1");
     }
 
     private void write(String name, String line) {

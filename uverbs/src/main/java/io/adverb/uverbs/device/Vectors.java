@@ -90,4 +90,9 @@ public final class Vectors {
             pair[0].slice(dest).copyFrom(pair[1].slice(attr));
         }
     }
+
+    /** Whether GID index 0 is a loopback address. */
+    public boolean prefersLoopback() {
+        return gids.entry(0).address().isLoopbackAddress();
+    }
 }

@@ -70,6 +70,12 @@ final class Interceptor {
         if (shape != null && (shape.pathArgument() == 0 || descriptor < 0)) {
             return paths.serve(call, shape);
         }
+        if (call.number() == Syscall.WRITE.number()) {
+            long result = devices.verbs().writeIfRecognized(call, descriptor, call.argument(1), call.argument(2));
+            if (result != Driver.UNRECOGNIZED) {
+                return result;
+            }
+        }
         FileId file = call.fileBehind(descriptor);
         if (file == null) {
             return TrappedCall.PASS;
@@ -82,6 +88,8 @@ final class Interceptor {
             return driver.ioctl(call, descriptor, file, call.argument(2));
         } else if (call.number() == Syscall.WRITE.number()) {
             return driver.write(call, descriptor, file, call.argument(1), call.argument(2));
+        } else if (Traps.POSITIONAL_WRITES.contains(call.number())) {
+            return -Errno.ESPIPE;
         } else if (call.number() == Syscall.FSTAT.number()) {
             return PathTraps.stat(call, PathTraps.STAND_IN, 0, call.argument(1));
         } else if (shape != null) {

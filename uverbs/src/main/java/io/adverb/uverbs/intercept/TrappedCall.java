@@ -24,6 +24,7 @@ final class TrappedCall extends Call {
     private final EventLoop loop;
     private final Notification notification;
     private boolean answered;
+    private boolean resumesApart;
     private long sharedSignalsSeen;
 
     TrappedCall(SeccompListener listener, EventLoop loop, ProcessCopier copier, Notification notification) {
@@ -75,9 +76,16 @@ final class TrappedCall extends Call {
         answered = true;
         if (result == PASS) {
             listener.pass(notification);
+        } else if (resumesApart) {
+            listener.answerApart(notification, result);
         } else {
             listener.answer(notification, result);
         }
+    }
+
+    @Override
+    public void resumeOnAnotherCore() {
+        resumesApart = true;
     }
 
     @Override

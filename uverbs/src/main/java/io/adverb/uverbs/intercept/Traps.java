@@ -12,6 +12,7 @@ import io.adverb.linux.SeccompFilter;
 import io.adverb.linux.SeccompFilter.Condition;
 import io.adverb.linux.Syscall;
 import io.adverb.uverbs.abi.Ioctl;
+import java.util.List;
 
 /**
  * Which system calls are trapped. A filter sees numbers alone, so device files are given descriptors in a known range,
@@ -23,6 +24,10 @@ final class Traps {
 
     static final int F_DUPFD = 0;
     static final int F_DUPFD_CLOEXEC = 1030;
+
+    /** These would reach the file behind a context, and seem to work. */
+    static final List<Integer> POSITIONAL_WRITES =
+            List.of(Syscall.PWRITE64.number(), Syscall.PWRITEV.number(), Syscall.PWRITEV2.number());
 
     private static final int O_CREAT = 0x40;
     private static final int AF_NETLINK = 16;
@@ -42,6 +47,9 @@ final class Traps {
         filter.rule(NOTIFY, Syscall.DUP.number(), from, to);
         filter.rule(NOTIFY, Syscall.FCNTL.number(), from, to, is(1, F_DUPFD));
         filter.rule(NOTIFY, Syscall.FCNTL.number(), from, to, is(1, F_DUPFD_CLOEXEC));
+        for (int write : POSITIONAL_WRITES) {
+            filter.rule(NOTIFY, write, from, to);
+        }
         for (PathCall call : PathCall.ALL) {
             filter.rule(NOTIFY, call.number(), conditionsOf(call));
         }

@@ -34,6 +34,9 @@ public abstract class Call {
     /** Ends a held call with a result or a negated errno. */
     public abstract void answer(long result);
 
+    /** Asks that the answer wake the caller on an idle core, and not on the one that served it. */
+    public void resumeOnAnotherCore() {}
+
     /** Returns false if the caller has died. */
     public abstract boolean isWaiting();
 

@@ -128,7 +128,7 @@ public final class EventLoop implements Executor, AutoCloseable {
         }
     }
 
-    private long nowNanos() {
+    public long nowNanos() {
         return System.nanoTime() - startNanos;
     }
 

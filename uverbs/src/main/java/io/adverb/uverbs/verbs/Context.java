@@ -15,9 +15,15 @@ final class Context {
     final ContextFile file = new ContextFile();
     final Map<FileId, EventPipe> completionChannels = new HashMap<>();
     final Handles handles;
+    final ReplyWait replyWait;
+
+    /** The thread and descriptor of the last doorbell. */
+    long lastRinger;
+
     private @Nullable EventPipe asyncEvents;
 
-    Context(Handles handles) {
+    Context(Handles handles, ReplyWait replyWait) {
+        this.replyWait = replyWait;
         this.handles = handles;
     }
 
@@ -38,6 +44,7 @@ final class Context {
     }
 
     void close() {
+        replyWait.end();
         // A window may be older than the region to which it is bound. Otherwise the newer object uses the older.
         handles.destroyAll(NativeQueuePair.class);
         handles.destroyAll(WindowDriver.class);

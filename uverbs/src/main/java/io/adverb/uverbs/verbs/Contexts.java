@@ -10,6 +10,7 @@ import io.adverb.uverbs.program.EventLoop;
 import io.adverb.uverbs.program.Refusal;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The open contexts. Each is freed when the last descriptor and mapping of its file is gone. */
 final class Contexts {
@@ -17,15 +18,17 @@ final class Contexts {
     private final Map<Integer, Context> byWatch = new HashMap<>();
     private final Inotify releases = new Inotify();
     private final EventLoop.Watch watch;
+    private final DataPath dataPath;
     private int lastHandle;
 
-    Contexts(EventLoop loop) {
+    Contexts(EventLoop loop, DataPath dataPath) {
+        this.dataPath = dataPath;
         watch = loop.watch(releases.descriptor(), Poll.IN, events -> releases.drain((number, _) -> release(number)));
     }
 
     /** Makes a context, and returns the program's descriptor for it. */
     int open() {
-        Context context = new Context(new Handles(this::nextHandle));
+        Context context = new Context(new Handles(this::nextHandle), dataPath.newReplyWait());
         try {
             int descriptor = context.file.openForProgram();
             byWatch.put(releases.watch(context.file.descriptor(), Inotify.CLOSE_WRITE), context);
@@ -35,6 +38,10 @@ final class Contexts {
             context.close();
             throw e;
         }
+    }
+
+    int count() {
+        return byFile.size();
     }
 
     boolean has(FileId file) {
@@ -47,6 +54,16 @@ final class Contexts {
             throw new Refusal(Errno.EBADF, "the descriptor is not a context");
         }
         return context;
+    }
+
+    @Nullable
+    Context lastRungBy(long ringer) {
+        for (Context context : byFile.values()) {
+            if (context.lastRinger == ringer) {
+                return context;
+            }
+        }
+        return null;
     }
 
     /** Tells every context of an event of the port or the device. */

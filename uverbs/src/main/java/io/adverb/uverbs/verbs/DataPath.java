@@ -1,20 +1,36 @@
 package io.adverb.uverbs.verbs;
 
 import io.adverb.soft.SoftDevice;
+import io.adverb.uverbs.program.EventLoop;
 import java.util.ArrayDeque;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Queue;
+import java.util.Set;
 
 /** Moves requests from programs' rings to the adapter, and completions back. Idle queues cost it nothing. */
 final class DataPath {
+    private static final long FAILED_CHECK_NANOS = 20_000_000;
+
     final Staging staging = new Staging();
     private final SoftDevice device;
     private final Queue<NativeQueuePair> toFetch = new ArrayDeque<>();
     private final Queue<CompletionRing> toPublish = new ArrayDeque<>();
+    private final Queue<ReplyWait> toEnd = new ArrayDeque<>();
+    private final Set<NativeQueuePair> failed = new HashSet<>();
+    private final EventLoop loop;
+    private boolean checkingFailed;
 
-    DataPath(SoftDevice device) {
+    DataPath(SoftDevice device, EventLoop loop) {
+        this.loop = loop;
         this.device = device;
         // A program may exit as soon as it sees a completion, and this process with it.
         device.engine().stopHoldingAcks();
+        device.engine().run(device.engine().transport()::preferLongCopies);
+    }
+
+    ReplyWait newReplyWait() {
+        return new ReplyWait(loop, toEnd::add);
     }
 
     void fetchSoon(NativeQueuePair queuePair) {
@@ -22,6 +38,19 @@ final class DataPath {
             queuePair.listed = true;
             toFetch.add(queuePair);
         }
+    }
+
+    /** A receive posted to a failed queue pair must be flushed, and rings no doorbell, so we look from time to time. */
+    void watchFailed(NativeQueuePair queuePair) {
+        failed.add(queuePair);
+        if (!checkingFailed) {
+            checkingFailed = true;
+            loop.schedule(FAILED_CHECK_NANOS, this::checkFailed);
+        }
+    }
+
+    void forgetFailed(NativeQueuePair queuePair) {
+        failed.remove(queuePair);
     }
 
     void publishSoon(CompletionRing queue) {
@@ -41,6 +70,17 @@ final class DataPath {
         staging.flush();
         for (CompletionRing queue = toPublish.poll(); queue != null; queue = toPublish.poll()) {
             queue.publish();
+        }
+        for (ReplyWait wait = toEnd.poll(); wait != null; wait = toEnd.poll()) {
+            wait.end();
+        }
+    }
+
+    private void checkFailed() {
+        checkingFailed = false;
+        for (NativeQueuePair queuePair : List.copyOf(failed)) {
+            queuePair.flushLateReceives();
+            watchFailed(queuePair);
         }
     }
 

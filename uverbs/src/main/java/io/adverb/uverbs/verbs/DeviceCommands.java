@@ -103,7 +103,7 @@ final class DeviceCommands {
         QueryPortResp.ACTIVE_MTU.set(
                 out, Attributes.mtuCode(Route.pathMtuBytes(gids.entry(0).interfaceMtuBytes())));
         QueryPortResp.MAX_MSG_SZ.set(out, device.limit(Limit.MESSAGE_BYTES));
-        QueryPortResp.GID_TBL_LEN.set(out, gids.entries().size());
+        QueryPortResp.GID_TBL_LEN.set(out, gids.length());
         QueryPortResp.PKEY_TBL_LEN.set(out, 1);
         QueryPortResp.BAD_PKEY_CNTR.set(out, port.partitionKeyViolations());
         QueryPortResp.QKEY_VIOL_CNTR.set(out, port.queueKeyViolations());

@@ -79,7 +79,7 @@ final class MemoryCommands {
         MemorySegment in = request.in();
         SoftDomain domain = context.handles.get(RegMr.PD_HANDLE.getInt(in), SoftDomain.class);
         RegionDriver region = domain.register(
-                staging.memoryAt(space, RegMr.START.getLong(in)),
+                staging.memoryAt(space, RegMr.START.getLong(in), context.replyWait::onDelivery),
                 RegMr.HCA_VA.getLong(in),
                 RegMr.LENGTH.getLong(in),
                 RegMr.ACCESS_FLAGS.getInt(in) & RIGHTS);

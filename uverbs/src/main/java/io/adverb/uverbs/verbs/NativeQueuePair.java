@@ -1,9 +1,11 @@
 package io.adverb.uverbs.verbs;
 
+import io.adverb.DeviceEvent;
 import io.adverb.Limit;
 import io.adverb.QueuePair;
 import io.adverb.QueuePair.State;
 import io.adverb.QueuePairAttributes;
+import io.adverb.Status;
 import io.adverb.soft.SoftDevice;
 import io.adverb.soft.SoftDomain;
 import io.adverb.soft.SoftQueuePair;
@@ -51,6 +53,7 @@ final class NativeQueuePair {
 
     private final Deque<Runnable> undo = new ArrayDeque<>();
     private final DataPath dataPath;
+    private final ReplyWait replyWait;
     private final SharedRing sharedSends;
     private final SendRing sends;
     private final @Nullable ReceiveRing receives;
@@ -61,6 +64,7 @@ final class NativeQueuePair {
         this.plan = plan;
         this.dataPath = dataPath;
         this.events = events;
+        replyWait = context.replyWait;
         // Inline data lies where the scatter list would. As on rxe, it may use all of that room.
         inlineBytes = Math.max(plan.inlineBytes, plan.maxSendPieces * Sge.LAYOUT.size());
         try {
@@ -91,7 +95,7 @@ final class NativeQueuePair {
                             pieces,
                             pieces,
                             inlineBytes),
-                    events);
+                    this::onEvent);
             undo.push(driver::close);
         } catch (RuntimeException e) {
             undo.forEach(Runnable::run);
@@ -126,7 +130,10 @@ final class NativeQueuePair {
         driver.modify(change);
         if (change.has(QueuePairAttributes.Name.STATE)) {
             canSend = change.state().compareTo(State.READY_TO_SEND) >= 0;
-            if (change.state() == State.RESET) {
+            if (change.state() == State.ERROR) {
+                dataPath.watchFailed(this);
+            } else if (change.state() == State.RESET) {
+                dataPath.forgetFailed(this);
                 sends.clear();
                 if (receives != null) {
                     receives.clear();
@@ -146,17 +153,33 @@ final class NativeQueuePair {
     }
 
     void fetch() {
-        if (!canSend) {
-            return;
+        if (canSend) {
+            sends.fetch(driver);
         }
-        sends.fetch(driver);
-        if (receives != null) {
-            // Receives that were posted after a failure are flushed by this.
+    }
+
+    /** Flushes the receives that have been posted since a failure. */
+    void flushLateReceives() {
+        if (receives != null && receives.size() > 0) {
             driver.postReceives(NO_REQUESTS, 0, 0);
         }
     }
 
+    private void onEvent(DeviceEvent.Type type, int port) {
+        events.onEvent(type, port);
+        if (type != DeviceEvent.Type.ESTABLISHED && type != DeviceEvent.Type.SEND_QUEUE_DRAINED) {
+            dataPath.watchFailed(this);
+        }
+    }
+
+    private void noteFailure(CompletionRecord record) {
+        if (record.status != Status.SUCCESS) {
+            dataPath.watchFailed(this);
+        }
+    }
+
     private boolean onSent(CompletionRecord record, boolean solicited) {
+        noteFailure(record);
         boolean fitted = sends.onCompletion(record);
         if (sends.hasWaiting()) {
             dataPath.fetchSoon(this);
@@ -165,6 +188,8 @@ final class NativeQueuePair {
     }
 
     private boolean onReceived(CompletionRecord record, boolean solicited) {
+        noteFailure(record);
+        replyWait.onDelivery();
         return plan.receiveCompletions.add(record, record.id, record.status, solicited);
     }
 
@@ -172,5 +197,6 @@ final class NativeQueuePair {
         canSend = false;
         groups.forEach(driver::detach);
         undo.forEach(Runnable::run);
+        dataPath.forgetFailed(this);
     }
 }

@@ -33,9 +33,9 @@ final class Staging {
     private long collectedFrom;
     private int collectedBytes;
 
-    /** Returns the memory that starts at an address in a process. */
-    Memory memoryAt(AddressSpace space, long address) {
-        return new Region(space, address);
+    /** Returns the memory that starts at an address in a process. The task runs when a message has landed there. */
+    Memory memoryAt(AddressSpace space, long address, Runnable onLanded) {
+        return new Region(space, address, onLanded);
     }
 
     /** Writes what has been collected. This must be done before a completion is published or a region closes. */
@@ -57,8 +57,10 @@ final class Staging {
 
         private final AddressSpace space;
         private final long address;
+        private final Runnable onLanded;
 
-        Region(AddressSpace space, long address) {
+        Region(AddressSpace space, long address, Runnable onLanded) {
+            this.onLanded = onLanded;
             this.space = space;
             this.address = address;
         }
@@ -73,7 +75,7 @@ final class Staging {
         @Override
         public void gather(long offset, MemorySegment to, long toOffset, int bytes) throws MemoryFault {
             if (offset < fetchedFrom || offset + bytes > fetchedEnd) {
-                if (to.isNative() && (offset + bytes >= burstEnd || bytes > BUFFER_BYTES / 2)) {
+                if (to.isNative() && (offset + bytes >= burstEnd || bytes >= BUFFER_BYTES / 2)) {
                     check(read(offset, to, toOffset, bytes) == bytes);
                     return;
                 }
@@ -92,7 +94,7 @@ final class Staging {
                     || collectedBytes + bytes > BUFFER_BYTES) {
                 flush();
                 check(failedUpTo.isEmpty() || !failedUpTo.remove(offset));
-                if (from.isNative() && (last || bytes > BUFFER_BYTES / 2)) {
+                if (from.isNative() && (last || bytes >= BUFFER_BYTES / 2)) {
                     check(write(offset, from, fromOffset, bytes, last ? tailBytes(offset + bytes) : 0));
                     return;
                 }
@@ -154,6 +156,9 @@ final class Staging {
                         ? copier.write(space.threadId(), address + offset, from, fromOffset, bytes)
                         : copier.writeTailLast(space.threadId(), address + offset, from, fromOffset, bytes, tailBytes);
             } while (result < 0 && space.shouldRetry(result));
+            if (tailBytes > 0) {
+                onLanded.run();
+            }
             return result == bytes;
         }
 

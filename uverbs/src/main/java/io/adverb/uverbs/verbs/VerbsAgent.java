@@ -10,9 +10,7 @@ import io.adverb.spi.RegionDriver;
 import io.adverb.spi.WindowDriver;
 import io.adverb.uverbs.abi.Struct;
 import io.adverb.uverbs.abi.Uverbs;
-import io.adverb.uverbs.abi.Uverbs.CmdHdr;
 import io.adverb.uverbs.abi.Uverbs.GetContextResp;
-import io.adverb.uverbs.abi.Uverbs.PostSend;
 import io.adverb.uverbs.abi.VerbsCommand;
 import io.adverb.uverbs.device.Failures;
 import io.adverb.uverbs.device.GidTable;
@@ -29,13 +27,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Serves {@code /dev/infiniband/uverbs0} as the kernel's uverbs and rxe do together, on the software adapter. */
 public final class VerbsAgent implements Driver, AutoCloseable {
-    private static final int DOORBELL_BYTES = CmdHdr.LAYOUT.size() + PostSend.LAYOUT.size();
-
     private final SoftDevice device;
     private final EventLoop loop;
     private final Log log;
     private final Contexts contexts;
     private final DataPath dataPath;
+    private final Doorbells doorbells;
     private final DeviceCommands deviceCommands;
     private final MemoryCommands memory;
     private final CompletionCommands completions;
@@ -46,8 +43,9 @@ public final class VerbsAgent implements Driver, AutoCloseable {
         this.device = device;
         this.loop = loop;
         this.log = log;
-        contexts = new Contexts(loop);
-        dataPath = new DataPath(device);
+        dataPath = new DataPath(device, loop);
+        contexts = new Contexts(loop, dataPath);
+        doorbells = new Doorbells(contexts, dataPath, log);
         deviceCommands = new DeviceCommands(device, gids);
         memory = new MemoryCommands(device, loop, dataPath.staging);
         completions = new CompletionCommands(loop, dataPath);
@@ -74,21 +72,15 @@ public final class VerbsAgent implements Driver, AutoCloseable {
         return contexts.has(file);
     }
 
-    /** The library writes nothing but its doorbell: a POST_SEND with no requests, which are in the ring. */
+    /** The library writes nothing but its doorbell. */
     @Override
     public long write(Call call, int number, FileId file, long address, long bytes) {
-        MemorySegment written = call.read(address, Math.clamp(bytes, 0, DOORBELL_BYTES));
-        if (bytes != DOORBELL_BYTES || CmdHdr.COMMAND.getInt(written) != VerbsCommand.POST_SEND.number()) {
-            log.say("a program wrote a verbs command, and only the ioctl is served; it needs rdma-core 22 or later");
-            return -Errno.EOPNOTSUPP;
-        }
-        try {
-            ringDoorbell(contexts.get(file), written.asSlice(CmdHdr.LAYOUT.size()));
-            return bytes;
-        } catch (Refusal refusal) {
-            log.traceCommand(call.threadId(), "POST_SEND", "", "", refusal);
-            return -refusal.errno();
-        }
+        return doorbells.write(call, number, contexts.get(file), address, bytes);
+    }
+
+    @Override
+    public long writeIfRecognized(Call call, int number, long address, long bytes) {
+        return doorbells.writeIfRecognized(call, number, address, bytes);
     }
 
     @Override
@@ -137,7 +129,7 @@ public final class VerbsAgent implements Driver, AutoCloseable {
             case EX_MODIFY_QP -> queuePairs.modifyExtended(context, request);
             case QUERY_QP -> queuePairs.query(context, request);
             case DESTROY_QP -> queuePairs.destroy(context, request);
-            case POST_SEND -> ringDoorbell(context, in);
+            case POST_SEND -> Doorbells.ring(context, in);
             case ATTACH_MCAST -> queuePairs.setMembership(context, request, true);
             case DETACH_MCAST -> queuePairs.setMembership(context, request, false);
             case CREATE_AH -> queuePairs.createAddressHandle(context, request);
@@ -162,12 +154,6 @@ public final class VerbsAgent implements Driver, AutoCloseable {
         GetContextResp.ASYNC_FD.set(request.out(), request.call().give(pipe.takeReader()));
         GetContextResp.NUM_COMP_VECTORS.set(request.out(), 1);
         context.start(pipe);
-    }
-
-    private static void ringDoorbell(Context context, MemorySegment postSend) {
-        NativeQueuePair queuePair = context.handles.get(PostSend.QP_HANDLE.getInt(postSend), NativeQueuePair.class);
-        Refusal.unless(PostSend.WR_COUNT.getInt(postSend) == 0, Errno.EINVAL, "requests belong in the ring");
-        Refusal.unless(queuePair.onDoorbell(), Errno.EINVAL, "the queue pair is not ready to send");
     }
 
     private void trace(Call call, @Nullable Request request, @Nullable Refusal refusal) {

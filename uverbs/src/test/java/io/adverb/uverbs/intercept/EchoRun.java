@@ -3,26 +3,34 @@ package io.adverb.uverbs.intercept;
 import io.adverb.linux.Errno;
 import io.adverb.linux.FileId;
 import io.adverb.linux.RawFiles;
+import io.adverb.linux.Syscall;
 import io.adverb.uverbs.program.Call;
 import io.adverb.uverbs.program.Driver;
 import io.adverb.uverbs.program.EventLoop;
 import io.adverb.uverbs.program.Log;
+import java.lang.foreign.Arena;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.IntSupplier;
 
 /** Supervises a command with drivers that know nothing of RDMA. Arguments: a root folder, "true" to wait, the command. */
 final class EchoRun {
     /** Answers a write with 1000 plus its length, and holds a write of one byte for ever. */
     private static final class Echo implements Driver {
         private final Set<FileId> files = new HashSet<>();
+        private final IntSupplier opener;
+
+        Echo(IntSupplier opener) {
+            this.opener = opener;
+        }
 
         @Override
         public int open() {
-            int reader = RawFiles.pipe().reader();
-            files.add(FileId.of(reader));
-            return reader;
+            int descriptor = opener.getAsInt();
+            files.add(FileId.of(descriptor));
+            return descriptor;
         }
 
         @Override
@@ -50,7 +58,9 @@ final class EchoRun {
 
     public static void main(String[] arguments) {
         Inheritance inheritance = new Inheritance();
-        Devices devices = new Devices(new Echo(), new Echo(), Path.of(arguments[0]));
+        long name = Arena.global().allocateFrom("echo").address();
+        Echo file = new Echo(() -> (int) Syscall.MEMFD_CREATE.call(name));
+        Devices devices = new Devices(file, new Echo(() -> RawFiles.pipe().reader()), Path.of(arguments[0]));
         Log log = new Log(System.err, false);
         try {
             Obstacles.check();

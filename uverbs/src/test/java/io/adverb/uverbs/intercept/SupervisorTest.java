@@ -58,6 +58,7 @@ class SupervisorTest {
                 verbs = os.open('/dev/infiniband/uverbs0', os.O_RDWR)
                 request = ctypes.c_ulong(0xc0181b01)
                 print(libc.ioctl(verbs, request, 6), errno(libc.ioctl(0, request, 6)))
+                print(errno(libc.pwrite(verbs, b'abc', 3, 0)))
                 os.write(os.dup2(1, 900), b'')
                 print(os.write(os.dup2(os.pipe()[1], 901), b'ours'))
                 signal.signal(signal.SIGALRM, lambda *_: None)
@@ -70,8 +71,8 @@ class SupervisorTest {
         assertThat(result)
                 .isEqualTo(new Result(
                         0,
-                        "1003 1004 True\n%d\n7 %d\n4\n%d\n%d\n"
-                                .formatted(Errno.EFAULT, Errno.ENOTTY, Errno.EINTR, Errno.EAGAIN)));
+                        "1003 1004 True\n%d\n7 %d\n%d\n4\n%d\n%d\n"
+                                .formatted(Errno.EFAULT, Errno.ENOTTY, Errno.ESPIPE, Errno.EINTR, Errno.EAGAIN)));
     }
 
     @Test

@@ -38,6 +38,7 @@ final class Reactor {
 
     private volatile int[] descriptors = {};
     private volatile boolean waiterSawEvents;
+    private long quietUntilNanos;
 
     static long now() {
         return System.nanoTime() - ORIGIN_NANOS;
@@ -87,8 +88,8 @@ final class Reactor {
     int turn(Receiver receiver, long nowNanos) {
         int work = nowNanos >= deadlineNanos ? runChores(receiver, nowNanos) : 0;
         Source likely = hot;
-        if (likely != null && nowNanos < nextPollNanos && !waiterSawEvents) {
-            return work + likely.read(receiver);
+        if (!waiterSawEvents && (nowNanos < quietUntilNanos || (likely != null && nowNanos < nextPollNanos))) {
+            return likely == null ? work : work + likely.read(receiver);
         }
         return work + readAll(receiver, nowNanos);
     }
@@ -107,6 +108,11 @@ final class Reactor {
     /** Makes the next turn look at every source. Any thread may call this. */
     void pollNextTurn() {
         waiterSawEvents = true;
+    }
+
+    /** Spares the next turns a look at every source, which the thread that runs them has just had. */
+    void skipPollsBriefly() {
+        quietUntilNanos = now() + POLL_INTERVAL_NANOS;
     }
 
     void close() {

@@ -44,6 +44,7 @@ final class UdpWaiter implements Waiter {
         if (others.events(first) != 0) {
             doorbell.clear();
         }
+        reactor.skipPollsBriefly();
         for (int index = 1; index <= current.length; index++) {
             if (others.events(first + index) != 0) {
                 reactor.pollNextTurn();

@@ -1,0 +1,89 @@
+package io.adverb.interop.run;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.DynamicTest.dynamicTest;
+
+import io.adverb.cli.Child;
+import io.adverb.interop.lab.Family;
+import io.adverb.interop.lab.InLab;
+import io.adverb.interop.lab.Lab;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.TestFactory;
+
+/** Debian's own RDMA programs, with each end under {@code adverb run} or on Linux's Soft-RoCE. */
+@InLab
+class StockToolsTest {
+    private static final String LOOPBACK = "127.0.0.1";
+
+    @TestFactory
+    Stream<DynamicTest> bothEndsUnderOneRun() {
+        Host host = new Host("one");
+        Session session = new Session(host::start, LOOPBACK);
+        DynamicTest devinfo = dynamicTest(
+                "ibv_devinfo -v",
+                () -> assertThat(session.run("ibv_devinfo -v"))
+                        .contains("rxe0", "PORT_ACTIVE", "Ethernet")
+                        .containsPattern("GID\\[ *0]:\\s+::ffff:127.0.0.1, RoCE v2"));
+        return Stream.concat(Stream.of(devinfo), everyTool(session, session))
+                .onClose(session::close)
+                .onClose(host::close);
+    }
+
+    @TestFactory
+    Stream<DynamicTest> eachEndUnderItsOwnRun() {
+        return underTwoRuns("shm");
+    }
+
+    @TestFactory
+    Stream<DynamicTest> eachEndUnderItsOwnRunOverUdp() {
+        return underTwoRuns("udp");
+    }
+
+    private static Stream<DynamicTest> underTwoRuns(String link) {
+        Host host = new Host("two");
+        Session first = new Session(host::start, LOOPBACK, link);
+        Session second = new Session(host::start, LOOPBACK, link);
+        return everyTool(first, second)
+                .onClose(first::close)
+                .onClose(second::close)
+                .onClose(host::close);
+    }
+
+    @TestFactory
+    Stream<DynamicTest> oneEndOnLinux(Lab lab) {
+        Session session = new Session(lab::host, Family.IPV4.host());
+        return everyTool(session, new Guest(lab)).onClose(session::close);
+    }
+
+    /** The sides take turns to serve, so that each kind of program is seen in both roles. */
+    private static Stream<DynamicTest> everyTool(Side one, Side other) {
+        List<DynamicTest> tests = new ArrayList<>();
+        for (Tool tool : Tool.stock()) {
+            boolean swap = Integer.bitCount(tests.size()) % 2 == 1;
+            tests.add(dynamicTest(tool.toString(), () -> tool.assertWorks(swap ? other : one, swap ? one : other)));
+        }
+        tests.add(dynamicTest("mckey", () -> Tool.assertMulticastWorks(one, other)));
+        return tests.stream();
+    }
+
+    private record Guest(Lab lab) implements Side {
+        @Override
+        public Job start(String command) {
+            Child child = lab.guest("sh", "-c", command);
+            return new Job(child::isAlive, child::finish);
+        }
+
+        @Override
+        public String address() {
+            return Family.IPV4.guest();
+        }
+
+        @Override
+        public int gidIndex() {
+            return 1;
+        }
+    }
+}

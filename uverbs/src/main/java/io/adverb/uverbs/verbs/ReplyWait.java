@@ -1,0 +1,90 @@
+package io.adverb.uverbs.verbs;
+
+import io.adverb.uverbs.program.Call;
+import io.adverb.uverbs.program.EventLoop;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a program asleep in its doorbell until the reply is there, if it is seen to take turns with its peer. It would
+ * otherwise spin, and where cores are few it would spin on the one that the reply needs, for a whole time slice.
+ */
+final class ReplyWait {
+    static final long LIMIT_NANOS = 2_000_000;
+
+    /** Waiting makes any program seem to take turns, so one doorbell in this many goes free, to see if it still does. */
+    static final int TRIAL_PERIOD = 1024;
+
+    private static final int LEAST_TURNS_NEEDED = 2;
+    private static final int MOST_TURNS_NEEDED = 4096;
+
+    /** After this many replies in time, one wait in vain is forgiven. */
+    private static final int REPLIES_TO_FORGIVE = 64;
+
+    private final EventLoop loop;
+    private final Consumer<ReplyWait> onReplied;
+    private @Nullable Call held;
+    private long result;
+    private long heldAtNanos;
+    private boolean timerRuns;
+    private boolean replied;
+    private long turns;
+    private int turnsNeeded = LEAST_TURNS_NEEDED;
+    private long repliesInTime;
+
+    /** The consumer must call {@link #end} once the program can see the reply. */
+    ReplyWait(EventLoop loop, Consumer<ReplyWait> onReplied) {
+        this.loop = loop;
+        this.onReplied = onReplied;
+    }
+
+    void onDoorbell() {
+        end();
+        turns = replied ? turns + 1 : 0;
+        replied = false;
+    }
+
+    /** Hears that a message has reached the program. */
+    void onDelivery() {
+        if (held != null && !replied) {
+            if (++repliesInTime % REPLIES_TO_FORGIVE == 0) {
+                turnsNeeded = Math.max(turnsNeeded / 2, LEAST_TURNS_NEEDED);
+            }
+            onReplied.accept(this);
+        }
+        replied = true;
+    }
+
+    /** Takes over the doorbell's call and returns true, if a reply is expected. */
+    boolean begin(Call call, long callResult) {
+        if (replied || turns < turnsNeeded || turns % TRIAL_PERIOD == 0) {
+            return false;
+        }
+        held = call;
+        result = callResult;
+        heldAtNanos = loop.nowNanos();
+        if (!timerRuns) {
+            checkLimit();
+        }
+        return true;
+    }
+
+    void end() {
+        if (held != null) {
+            held.answer(result);
+            held = null;
+        }
+    }
+
+    private void checkLimit() {
+        long leftNanos = heldAtNanos + LIMIT_NANOS - loop.nowNanos();
+        timerRuns = held != null && leftNanos > 0;
+        if (timerRuns) {
+            loop.schedule(leftNanos, this::checkLimit);
+        } else if (held != null) {
+            turnsNeeded = Math.min(turnsNeeded * 2, MOST_TURNS_NEEDED);
+            turns = 0;
+            end();
+        }
+    }
+}
