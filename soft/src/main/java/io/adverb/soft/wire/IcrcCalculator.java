@@ -27,7 +27,18 @@ public final class IcrcCalculator {
     private static final int UDP_HEADER_BYTES = 8;
 
     /** Up to here, tables beat the JDK's vector code, which handles a ragged start and end byte by byte. */
-    private static final int SHORT_PACKET_BYTES = 64;
+    private static final int SHORT_PACKET_BYTES = 192;
+
+    /** What each ID that a burst can have does to the state after the headers. A CRC is linear, so nothing else matters. */
+    private static final int[] ID_EFFECTS = new int[64];
+
+    private static final int NO_LENGTH = -1;
+
+    static {
+        for (int id = 0; id < ID_EFFECTS.length; id++) {
+            ID_EFFECTS[id] = effectOf(id);
+        }
+    }
 
     private final ByteBuffer buffer;
 
@@ -43,6 +54,11 @@ public final class IcrcCalculator {
     private long destinationLow;
     private int sourcePort;
 
+    /** The state after the headers of a packet of this length, with ID 0. Most packets are as long as the last. */
+    private int headersState;
+
+    private int headersPacketBytes = NO_LENGTH;
+
     /** The buffer must be writable, and never a mapped file, whose truncation would crash the JDK's CRC. */
     public IcrcCalculator(MemorySegment buffer) {
         this.buffer = buffer.asByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
@@ -51,6 +67,14 @@ public final class IcrcCalculator {
 
     /** Sets the addresses of the packets to come. */
     public void address(Gid source, int sourcePort, Gid destination) {
+        if (sourcePort == this.sourcePort
+                && source.low() == sourceLow
+                && source.high() == sourceHigh
+                && destination.low() == destinationLow
+                && destination.high() == destinationHigh) {
+            return;
+        }
+        headersPacketBytes = NO_LENGTH;
         ipv4 = destination.isIpv4();
         sourceHigh = source.high();
         sourceLow = source.low();
@@ -99,7 +123,14 @@ public final class IcrcCalculator {
     }
 
     private int compute(int offset, int packetBytes, int id) {
-        int state = afterHeaders(packetBytes, id);
+        if (packetBytes != headersPacketBytes) {
+            headersState = afterHeaders(packetBytes);
+            headersPacketBytes = packetBytes;
+        }
+        int state = headersState;
+        if (ipv4) {
+            state ^= id < ID_EFFECTS.length ? ID_EFFECTS[id] : effectOf(id);
+        }
         long first = buffer.getLong(offset);
         if (packetBytes <= SHORT_PACKET_BYTES) {
             state = update(state, first | CONGESTION_BITS);
@@ -118,11 +149,11 @@ public final class IcrcCalculator {
     }
 
     /** Runs the CRC over the IP and UDP headers, with ones in the fields that routers may change. */
-    private int afterHeaders(int packetBytes, int id) {
+    private int afterHeaders(int packetBytes) {
         long udpBytes = (long) UDP_HEADER_BYTES + packetBytes + Icrc.BYTES;
         int state = AFTER_ROUTE_HEADER;
         if (ipv4) {
-            state = next(state, 0x45ff_0000_0000_4000L | (IPV4_HEADER_BYTES + udpBytes) << 32 | (long) id << 16);
+            state = next(state, 0x45ff_0000_0000_4000L | (IPV4_HEADER_BYTES + udpBytes) << 32);
             state = update(state, Integer.reverseBytes(0xff11_ffff));
             state = next(state, sourceLow << 32 | (destinationLow & 0xffff_ffffL));
         } else {
@@ -131,6 +162,11 @@ public final class IcrcCalculator {
             state = next(next(state, destinationHigh), destinationLow);
         }
         return next(state, (long) sourcePort << 48 | (long) Link.ROCE_PORT << 32 | udpBytes << 16 | 0xffff);
+    }
+
+    /** Twenty bytes of headers follow the word that holds the ID. */
+    private static int effectOf(int id) {
+        return update(update(update(next(0, (long) id << 16), 0), 0L), 0L);
     }
 
     private static int next(int state, long bigEndianBytes) {

@@ -29,6 +29,10 @@ final class RingReader implements Loan {
     private final Envelope envelope = new Envelope();
     private long position;
 
+    /** Read only so that a burst's second line crosses from the writer's core together with its first. */
+    @SuppressWarnings("UnusedVariable")
+    private long secondLine;
+
     private MemorySegment lentMemory = MemorySegment.NULL;
     private long lentOffset;
     private int lentBytes;
@@ -53,6 +57,7 @@ final class RingReader implements Loan {
     boolean hasBurst() {
         long at = position;
         long stamp = fields.getLong(Layout.offsetOf(at));
+        secondLine = fields.getLong(Layout.offsetOf(at + Layout.LINE_BYTES));
         VarHandle.acquireFence();
         return stamp == secret + at;
     }
