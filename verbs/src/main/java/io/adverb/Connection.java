@@ -21,6 +21,7 @@ public final class Connection extends QueuePair implements Selectable {
         this.id = id;
         localAddress = local;
         remoteAddress = remote;
+        id.channel().holder = this;
     }
 
     /** Returns this side's address and port. */

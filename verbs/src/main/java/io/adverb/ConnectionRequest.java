@@ -19,6 +19,7 @@ public final class ConnectionRequest {
             remoteAddress = Objects.requireNonNull(id.remoteAddress());
             id.moveTo(device.createEventChannel());
         }
+        id.channel().holder = this;
     }
 
     /** Returns the address and port that the peer says it has. */
@@ -49,6 +50,11 @@ public final class ConnectionRequest {
         } finally {
             id.channel().close();
         }
+    }
+
+    @Override
+    public String toString() {
+        return "ConnectionRequest[from " + Handshake.print(remoteAddress) + "]";
     }
 
     private void claim() {

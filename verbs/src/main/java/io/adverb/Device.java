@@ -25,7 +25,7 @@ public final class Device implements AutoCloseable {
     private static final int DEFAULT_BACKLOG = 1024;
 
     static {
-        Devices.lend(Device::new);
+        Devices.lend(Device::new, Device::unclosedObjects);
     }
 
     final DeviceDriver driver;
@@ -257,6 +257,17 @@ public final class Device implements AutoCloseable {
         synchronized (control) {
             checkOpen();
             return constructor.get();
+        }
+    }
+
+    /** Names what the program has yet to close, leaving out what those objects use or own. */
+    private List<String> unclosedObjects() {
+        synchronized (control) {
+            return children.stream()
+                    .filter(child -> !child.isUsed() && (defaultDomain == null || child != defaultDomain.lifetime))
+                    .map(Lifetime::toString)
+                    .distinct()
+                    .toList();
         }
     }
 

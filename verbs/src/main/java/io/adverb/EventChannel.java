@@ -12,6 +12,9 @@ public final class EventChannel implements AutoCloseable, Selectable {
     final Lifetime lifetime;
     final Set<ConnectionId> ids = ConcurrentHashMap.newKeySet(1);
 
+    /** What the program knows it as: itself, or the listener, request or connection that it serves. */
+    volatile Object holder = this;
+
     EventChannel(Device device) {
         this.device = device;
         mailbox = new Mailbox<>(device, false);

@@ -115,11 +115,16 @@ final class Lifetime {
         forceClose.run();
     }
 
+    @Override
+    public String toString() {
+        return (owner instanceof EventChannel channel ? channel.holder : owner).toString();
+    }
+
     private void checkUnused() {
         if (users != null && !users.isEmpty()) {
             String named = users.stream()
                     .limit(USERS_NAMED)
-                    .map(user -> user.owner.toString())
+                    .map(Lifetime::toString)
                     .collect(Collectors.joining(", "));
             String more = users.size() > USERS_NAMED ? " and " + (users.size() - USERS_NAMED) + " more" : "";
             throw new IllegalStateException(

@@ -22,6 +22,7 @@ public final class Listener implements AutoCloseable, Selectable {
             channel.close();
             throw e;
         }
+        channel.holder = this;
     }
 
     /** Returns the address and the port, which is the one chosen if 0 was asked for. */

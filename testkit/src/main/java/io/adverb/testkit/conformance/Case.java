@@ -70,7 +70,8 @@ public final class Case {
                         Handshakes.class,
                         ConnectionIds.class,
                         DatagramServices.class,
-                        Scale.class)
+                        Scale.class,
+ Counts.class)
                 .flatMap(Case::of)
                 .filter(found -> found.checks.tier().compareTo(tier) <= 0)
                 .toList();

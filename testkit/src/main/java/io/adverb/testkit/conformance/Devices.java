@@ -56,6 +56,10 @@ final class Devices extends Area {
         badArgument(() -> near.device.createCompletionQueue(capacity + 1), "" + capacity);
         badArgument(() -> near.device.createCompletionQueue(0));
         badArgument(() -> near.domain.allocate(-1));
+        if (has(Capability.SHARED_RECEIVE_QUEUES)) {
+            int sharedDepth = limit(Limit.SHARED_RECEIVE_DEPTH);
+            badArgument(() -> near.domain.createSharedReceiveQueue(sharedDepth + 1, 1), "" + sharedDepth);
+        }
     }
 
     @Checks

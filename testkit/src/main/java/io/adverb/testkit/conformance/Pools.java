@@ -49,6 +49,19 @@ final class Pools extends Area {
     }
 
     @Checks(needs = REGION_POOLS)
+    void pagesMayBeLargerThanTheSystems() throws InterruptedException {
+        RegionPool pool = pool(RegionPoolOptions.of(1, Access.REMOTE_WRITE).pageBytes(2 * PAGE));
+        RemoteRegion range = pool.remote(pool.map(pages, new long[] {6 * PAGE, 2 * PAGE}, 2));
+        equal(range.length(), 4 * PAGE, "the length");
+        QueuePair queuePair = wire().near;
+        Bytes.fill(near.region, 0, 4 * PAGE, 0);
+        queuePair.write(1, near.region, 0, 4 * PAGE, range, 0);
+        sent(queuePair, 1);
+        Bytes.holds(pages, 6 * PAGE, 2 * PAGE, 0);
+        Bytes.holds(pages, 2 * PAGE, 2 * PAGE, 2 * PAGE);
+    }
+
+    @Checks(needs = REGION_POOLS)
     void anEmptyPoolIsAReturnValueAndEachMappingHasAFreshKey() {
         RegionPool pool = pool(RegionPoolOptions.of(2, Access.REMOTE_WRITE));
         Set<Integer> keys = new HashSet<>(Set.of(RegionPool.EMPTY, pool.map(pages, FIRST_PAGE, 1)));

@@ -2,6 +2,7 @@ package io.adverb.testkit.network;
 
 import io.adverb.Device;
 import io.adverb.soft.link.Counter;
+import java.util.List;
 
 /** A software adapter on a host, with what can befall its process. */
 public final class Node {
@@ -28,6 +29,11 @@ public final class Node {
     /** Returns how many packets found its receive queue full. */
     public long overflows() {
         return link.overflows();
+    }
+
+    /** Returns the addresses, groups, ports and timers that the adapter holds. A killed one has none. */
+    public List<String> holdings() {
+        return link.holdings();
     }
 
     /** Stops it as SIGSTOP would: packets queue up, nothing leaves, and its threads' waits do not end. */

@@ -31,6 +31,9 @@ public final class Packet {
     private final int start;
     private final long sentNanos;
 
+    /** The ICRC costs more than the rest of a packet's trip, so only one that is to be damaged gets it. */
+    private boolean sealed;
+
     private Packet(@Nullable SimulatedLink sender, Header header, byte[] ip, long sentNanos) {
         this.sender = sender;
         this.header = header;
@@ -53,9 +56,6 @@ public final class Packet {
         ip.put(header.source.getAddress()).put(header.destination.getAddress());
         ip.putShort((short) Link.ROCE_PORT).putShort((short) Link.ROCE_PORT);
         ip.putShort((short) udpBytes).putShort((short) 0).put(transport);
-        if (transport.length >= BASE_HEADER_BYTES) {
-            Icrc.seal(ip.array());
-        }
         return new Packet(sender, header, ip.array(), sentNanos);
     }
 
@@ -159,7 +159,7 @@ public final class Packet {
     }
 
     boolean hasValidIcrc() {
-        return Icrc.isValid(ip);
+        return !sealed || Icrc.isValid(ip);
     }
 
     void copyTo(MemorySegment target) {
@@ -168,9 +168,12 @@ public final class Packet {
 
     Packet corrupted(RandomGenerator random) {
         byte[] damaged = ip.clone();
+        Icrc.seal(damaged);
         int at = random.nextInt(damaged.length - start);
         damaged[start + (at == CONGESTION_BYTE ? 0 : at)] ^= (byte) (1 << random.nextInt(Byte.SIZE));
-        return new Packet(sender, header, damaged, sentNanos);
+        Packet copy = new Packet(sender, header, damaged, sentNanos);
+        copy.sealed = true;
+        return copy;
     }
 
     private static int ipHeaderBytes(Header header) {

@@ -45,6 +45,10 @@ final class Ports {
         return null;
     }
 
+    List<Integer> heldBy(SimulatedLink link) {
+        return held.stream().filter(claim -> claim.link == link).map(Held::port).toList();
+    }
+
     void releaseAll(SimulatedLink link) {
         held.removeIf(claim -> claim.link == link);
     }

@@ -182,6 +182,17 @@ public final class SimulatedLink implements Link {
         host.release(this);
     }
 
+    List<String> holdings() {
+        List<String> held = new ArrayList<>();
+        bound.forEach(address -> held.add("the address " + address.getHostAddress()));
+        joined.forEach(group -> held.add("the group " + group.getHostAddress()));
+        host.ports.heldBy(this).forEach(port -> held.add("the port " + port));
+        if (nextTurnNanos() != Long.MAX_VALUE) {
+            held.add("a timer");
+        }
+        return closed ? List.of() : held;
+    }
+
     void setPaused(boolean now) {
         paused = now;
         flush();

@@ -23,21 +23,17 @@ import org.junit.jupiter.api.TestFactory;
 
 /** Runs the conformance suite on the software adapter. */
 class ConformanceTest {
-    /** These take ten seconds each, so over UDP they run only with {@code -Dslow}. */
-    private static final Set<String> SLOW_OVER_UDP = Set.of(
-            "Scale.everyVerbCarriesTheLongestMessage",
-            "MemorySafety.aTruncatedFileFailsTheRequestsOnceTheCodeIsCompiled");
+    /** These take seconds and gigabytes. {@code -Dslow} runs them on both links. */
+    private static final Set<String> SLOW = Set.of("Scale.everyVerbCarriesTheLongestMessage", "MemorySafety.aTruncatedFileFailsTheRequestsOnceTheCodeIsCompiled", "Counts.regionsAndWindowsStopAtTheirLimits");
 
     @TestFactory
     Stream<DynamicTest> overUdp() {
-        Stream<Case> cases = Case.upTo(Tier.HEAVY).stream()
-                .filter(found -> Boolean.getBoolean("slow") || !SLOW_OVER_UDP.contains(found.name()));
-        return tests(cases, () -> loopback("127.0.0.1"));
+        return tests(heavyBut(SLOW), () -> loopback("127.0.0.1"));
     }
 
     @TestFactory
     Stream<DynamicTest> overSharedMemory() {
-        return tests(Case.upTo(Tier.HEAVY).stream(), () -> loopback("127.0.0.1", LinkType.SHARED_MEMORY));
+        return tests(heavyBut(Set.of("Counts.regionsAndWindowsStopAtTheirLimits")), () -> loopback("127.0.0.1", LinkType.SHARED_MEMORY));
     }
 
     @TestFactory
@@ -113,6 +109,10 @@ class ConformanceTest {
         int status = Main.run(List.of(arguments), new PrintStream(text, true, StandardCharsets.UTF_8));
         assertThat(status).as("%s", text).isEqualTo(expectedStatus);
         return text.toString(StandardCharsets.UTF_8);
+    }
+
+    private static Stream<Case> heavyBut(Set<String> slow) {
+        return Case.upTo(Tier.HEAVY).stream().filter(found -> Boolean.getBoolean("slow") || !slow.contains(found.name()));
     }
 
     private static Stream<Case> simulable() {

@@ -30,6 +30,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.random.RandomGenerator;
 import org.junit.jupiter.api.Test;
 
@@ -128,6 +129,19 @@ class PeerTroubleTest {
             assertThat(device.ports().getFirst().gids()).doesNotContain(added);
             assertThat(client.awaitDisconnect(SECOND.multipliedBy(10))).isTrue();
         });
+    }
+
+    @Test
+    void thePathMtuIsTheLargestThatBothRoutesCarry() {
+        Map.of(576, 256, 1000, 512, 1500, 1024, 4000, 2048, 9000, 4096).forEach((interfaceBytes, pathBytes) -> Seeds.run(2, network -> {
+            Node client = network.addHost().addNode();
+            Node server = network.addHost().addNode();
+            (network.seed() == 0 ? client : server).host().mtuBytes(interfaceBytes);
+            Listener listener = server.device().listen(new InetSocketAddress(server.host().ipv6(), 7));
+            Task<Connection> accepted = network.fork(listener::accept);
+            assertThat(client.device().connect(listener.address()).query().pathMtuBytes()).isEqualTo(pathBytes);
+            assertThat(accepted.join().query().pathMtuBytes()).isEqualTo(pathBytes);
+        }));
     }
 
     @Test

@@ -27,7 +27,7 @@ final class Plan {
         // Some runs keep to a few verbs, to reach long runs of each.
         verbs = verbs.subList(0, Math.min(verbs.size(), random.nextInt(1, 10)));
         double signalRate = Weather.oneOf(random, List.of(1.0, 0.5, 0.1));
-        int count = random.nextInt(1, 60);
+        int count = random.nextInt(1, random.nextInt(8) == 0 ? 60 : 16);
         int unsignalledRun = 0;
         for (int id = 0; id < count; id++) {
             Step step = draw(id, Weather.oneOf(random, verbs));
@@ -84,10 +84,12 @@ final class Plan {
     }
 
     private int drawLength() {
-        return switch (random.nextInt(40)) {
-            case 0, 1 -> 0;
+        if (random.nextInt(100) == 0) {
             // Longer than a burst, and than the part in which a read is asked for.
-            case 2 -> random.nextInt(64 << 10, 140 << 10);
+            return random.nextInt(64 << 10, 140 << 10);
+        }
+        return switch (random.nextInt(40)) {
+            case 0, 1, 2 -> 0;
             case 3, 4, 5, 6, 7, 8, 9, 10 -> random.nextInt(1, 4) * mtuBytes + random.nextInt(-1, 2);
             default -> random.nextInt(1, random.nextBoolean() ? 100 : 6 * mtuBytes);
         };

@@ -1,7 +1,6 @@
 package io.adverb.testkit.faults;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static org.assertj.core.api.Assertions.assertThat;
+import static io.adverb.testkit.faults.Run.check;
 
 import io.adverb.Access;
 import io.adverb.Batch;
@@ -10,7 +9,6 @@ import io.adverb.Operation;
 import io.adverb.QueuePair;
 import io.adverb.Region;
 import io.adverb.Status;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.HashSet;
@@ -43,22 +41,15 @@ final class Traffic {
     private boolean sendFailed;
     private boolean receiveFailed;
 
-    Traffic(RandomGenerator random, QueuePair requester, QueuePair responder) {
-        this.random = random;
+    Traffic(Run run, QueuePair requester, QueuePair responder) {
         this.requester = requester;
         this.responder = responder;
-        Plan plan = new Plan(random, requester.query().pathMtuBytes(), requester.sendDepth());
+        random = run.random;
+        Plan plan = new Plan(random, run.mtuBytes, requester.sendDepth());
         steps = plan.steps;
         receiving = steps.stream().filter(Step::usesReceive).toList();
-        // Memory of the garbage collector's is far cheaper to free than a region's own.
-        local = requester.domain().register(Arena.ofAuto().allocate(plan.localBytes));
-        remote = responder
-                .domain()
-                .register(
-                        Arena.ofAuto().allocate(plan.remoteBytes, Long.BYTES),
-                        Access.REMOTE_READ,
-                        Access.REMOTE_WRITE,
-                        Access.REMOTE_ATOMIC);
+        local = run.region(requester.domain(), plan.localBytes);
+        remote = run.region(responder.domain(), plan.remoteBytes, Access.REMOTE_READ, Access.REMOTE_WRITE, Access.REMOTE_ATOMIC);
         for (Step step : steps.reversed()) {
             if (step.verb == Step.Verb.READ) {
                 step.scatter(remote.segment(), step.remote);
@@ -73,15 +64,16 @@ final class Traffic {
 
     /** Posts and polls some of what can be, as a program with other things to do would. */
     void turn() {
-        if (random.nextInt(3) == 0) {
+        if (receivesPosted < receiving.size() && random.nextInt(3) == 0) {
             postReceives(random.nextInt(2 * MOST_BATCHED));
         }
-        batch.clear();
-        steps.stream()
-                .skip(posted)
-                .limit(random.nextInt(MOST_BATCHED))
-                .forEach(step -> step.addTo(batch, local, remote.remote()));
-        posted += requester.post(batch);
+        if (posted < steps.size()) {
+            batch.clear();
+            for (Step step : steps.subList(posted, Math.min(steps.size(), posted + random.nextInt(MOST_BATCHED)))) {
+                step.addTo(batch, local, remote.remote());
+            }
+            posted += requester.post(batch);
+        }
         requester.sendCompletions().poll(this::onSendCompletion, random.nextInt(1, 2 * MOST_BATCHED));
         responder.receiveCompletions().poll(this::onReceiveCompletion, random.nextInt(1, 2 * MOST_BATCHED));
     }
@@ -94,6 +86,10 @@ final class Traffic {
         return sendFailed || receiveFailed;
     }
 
+    int failedRequests() {
+        return completed - succeeded;
+    }
+
     /** Returns a number that grows while the programs get somewhere. */
     int progress() {
         return posted + completed + receivesPosted + receivesCompleted;
@@ -103,20 +99,13 @@ final class Traffic {
     void checkEnd() {
         requester.sendCompletions().poll(this::onSendCompletion, Integer.MAX_VALUE);
         responder.receiveCompletions().poll(this::onReceiveCompletion, Integer.MAX_VALUE);
-        assertThat(receivesCompleted).as("receives completed or flushed").isEqualTo(receivesPosted);
-        assertThat(steps.subList(0, succeeded))
-                .as("successes that used a receive")
-                .filteredOn(Step::usesReceive)
-                .allMatch(consumed::contains);
-        boolean isAPrefix = IntStream.rangeClosed(succeeded, steps.size()).anyMatch(this::remoteMemoryIsAsAfter);
-        assertThat(isAPrefix)
-                .as("the responder's memory is as after the first %d requests or more, each run once", succeeded)
-                .isTrue();
-        MemorySegment expected = MemorySegment.ofArray(local.segment().toArray(JAVA_BYTE));
-        steps.forEach(step -> wipe(expected, step.local));
-        assertThat(expected.toArray(JAVA_BYTE))
-                .as("the requester's bytes between its pieces")
-                .isEqualTo(new byte[(int) expected.byteSize()]);
+        check(receivesCompleted == receivesPosted, "every receive completes or is flushed");
+        for (Step step : steps.subList(0, succeeded)) {
+            check(!step.usesReceive() || consumed.contains(step), "a success has completed its receive", step);
+        }
+        check(IntStream.rangeClosed(succeeded, steps.size()).anyMatch(this::remoteMemoryIsAsAfter), "the responder's memory is as after the first so many requests or more, each run once", succeeded);
+        steps.forEach(step -> wipe(local.segment(), step.local));
+        check(local.segment().mismatch(MemorySegment.ofArray(new byte[(int) local.length()])) < 0, "the requester's bytes between its pieces are untouched");
     }
 
     private void postReceives(int most) {
@@ -131,25 +120,20 @@ final class Traffic {
     }
 
     private void onSendCompletion(Completion completion) {
-        assertThat(completion.id()).as("the next id").isBetween((long) completed, posted - 1L);
+        check(completion.id() >= completed && completion.id() < posted, "requests complete once and in order", completion);
         Step step = steps.get((int) completion.id());
         for (Step passedOver : steps.subList(completed, step.id)) {
-            assertThat(passedOver.signalled || sendFailed)
-                    .as("%s has no completion", passedOver)
-                    .isFalse();
+            check(!passedOver.signalled && !sendFailed, "no completion is lost", passedOver);
             onSuccess(passedOver);
         }
         completed = step.id + 1;
-        assertThat(completion.operation().name()).isEqualTo(step.verb.name());
+        check(completion.operation().name().equals(step.verb.name()), "a completion names its verb", step, completion);
         if (completion.isSuccess()) {
-            assertThat(step.signalled && !sendFailed)
-                    .as("%s may succeed with a completion", step)
-                    .isTrue();
+            check(step.signalled && !sendFailed, "a success was signalled, and follows no failure", step);
             onSuccess(step);
         } else {
-            assertThat(completion.status())
-                    .as("%s", step)
-                    .isIn(sendFailed ? Set.of(Status.FLUSHED) : Set.of(Status.FLUSHED, Status.RETRY_EXCEEDED));
+            Status status = completion.status();
+            check(status == Status.FLUSHED || (status == Status.RETRY_EXCEEDED && !sendFailed), "only silence fails a request", step, status);
             sendFailed = true;
         }
     }
@@ -157,35 +141,28 @@ final class Traffic {
     private void onSuccess(Step step) {
         succeeded++;
         if (step.fetches()) {
-            assertThat(step.liesIn(local.segment(), step.local))
-                    .as("%s brought the right bytes", step)
-                    .isTrue();
+            check(step.liesIn(local.segment(), step.local), "a success brought the right bytes", step);
         } else if (step.verb != Step.Verb.ATOMIC_WRITE) {
-            assertThat(consumed.contains(step) || step.liesIn(remote.segment(), step.remote))
-                    .as("%s has landed", step)
-                    .isTrue();
+            check(consumed.contains(step) || step.liesIn(remote.segment(), step.remote), "a success has landed", step);
         }
     }
 
     private void onReceiveCompletion(Completion completion) {
+        check(receivesCompleted < receivesPosted && completion.id() == receiving.get(receivesCompleted).id, "receives complete once and in order", completion);
         Step step = receiving.get(receivesCompleted++);
-        assertThat(completion.id()).as("the next receive").isEqualTo(step.id);
         if (!completion.isSuccess()) {
-            assertThat(completion.status()).isEqualTo(Status.FLUSHED);
+            check(completion.status() == Status.FLUSHED, "a receive fails only by a flush", completion);
             receiveFailed = true;
             return;
         }
-        assertThat(receiveFailed).as("a success after a flush").isFalse();
-        assertThat(completion.operation())
-                .isEqualTo(step.verb == Step.Verb.SEND ? Operation.RECEIVE : Operation.RECEIVE_WRITE);
-        assertThat(completion.length()).as("%s", step).isEqualTo(step.length());
-        assertThat(completion.hasImmediate() ? completion.immediate() : -1).isEqualTo(step.immediate ? step.id : -1);
+        check(!receiveFailed, "no success follows a flush", step);
+        check(completion.operation() == (step.verb == Step.Verb.SEND ? Operation.RECEIVE : Operation.RECEIVE_WRITE)
+                && completion.length() == step.length()
+                && (completion.hasImmediate() ? completion.immediate() : -1) == (step.immediate ? step.id : -1), "a receive describes its message", step, completion);
         // Everything sent before it must be there too. Wiping it now shows any packet that is placed again.
         for (Step earlier : steps.subList(0, step.id + 1)) {
             if ((earlier.verb == Step.Verb.SEND || earlier.verb == Step.Verb.WRITE) && consumed.add(earlier)) {
-                assertThat(earlier.liesIn(remote.segment(), earlier.remote))
-                        .as("%s has landed by %s", earlier, step)
-                        .isTrue();
+                check(earlier.liesIn(remote.segment(), earlier.remote), "a message has landed before a later one completes", earlier, step);
                 wipe(remote.segment(), earlier.remote);
             }
         }
@@ -194,7 +171,7 @@ final class Traffic {
     /** Tells whether exactly so many steps have run. The one after them may have begun to land. */
     private boolean remoteMemoryIsAsAfter(int count) {
         MemorySegment expected = MemorySegment.ofArray(new byte[(int) remote.length()]);
-        MemorySegment actual = MemorySegment.ofArray(remote.segment().toArray(JAVA_BYTE));
+        MemorySegment actual = MemorySegment.ofArray(remote.segment().toArray(ValueLayout.JAVA_BYTE));
         expected.set(ValueLayout.JAVA_LONG_UNALIGNED, 0, count == 0 ? 0 : steps.get(count - 1).wordAfter);
         for (Step step : steps) {
             boolean message = step.verb == Step.Verb.SEND || step.verb == Step.Verb.WRITE;

@@ -3,30 +3,35 @@ package io.adverb.testkit.faults;
 import io.adverb.testkit.network.Faults;
 import io.adverb.testkit.network.Host;
 import io.adverb.testkit.network.Network;
+import io.adverb.testkit.network.Rule;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
+import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
 
 /** Draws a network's faults from its seed. */
 final class Weather {
+    private static final MemorySegment NOISE = MemorySegment.ofArray(new SplittableRandom(1).longs(1 << 16).toArray());
+
     private Weather() {}
 
     static <T> T oneOf(RandomGenerator random, List<T> choices) {
         return choices.get(random.nextInt(choices.size()));
     }
 
-    /** Starts loss, duplication, reordering and corruption, each at a rate of its own or not at all. */
-    static void start(Network network, RandomGenerator random) {
+    /** Starts loss, duplication, reordering and corruption, each at a rate of its own or not at all. Returns the rule that duplicates. */
+    static Rule start(Network network, RandomGenerator random) {
         Faults faults = network.faults();
         List<Double> rates = List.of(0.0, 0.0, 0.002, 0.02, 0.1);
         network.latency(Duration.ofNanos(random.nextLong(1000, 300_000)));
         faults.drop(faults.atRate(oneOf(random, rates)));
-        faults.duplicate(faults.atRate(oneOf(random, rates)));
+        Rule duplication = faults.duplicate(faults.atRate(oneOf(random, rates)));
         faults.corrupt(faults.atRate(oneOf(random, rates) / 2));
         faults.reorder(
                 faults.atRate(oneOf(random, rates)),
                 Duration.ofNanos(oneOf(random, List.of(20_000, 1_000_000, 30_000_000))));
+        return duplication;
     }
 
     /** Cuts two hosts off from each other at some time soon. */
@@ -41,9 +46,8 @@ final class Weather {
         return random.nextBoolean() ? 0xff_ffff - random.nextInt(100) : random.nextInt(1 << 24);
     }
 
+    /** Returns random bytes, which must not be changed. */
     static MemorySegment noise(RandomGenerator random, int length) {
-        byte[] bytes = new byte[length];
-        random.nextBytes(bytes);
-        return MemorySegment.ofArray(bytes);
+        return NOISE.asSlice(random.nextLong(NOISE.byteSize() - length), length);
     }
 }

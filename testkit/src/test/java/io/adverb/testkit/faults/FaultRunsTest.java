@@ -1,0 +1,53 @@
+package io.adverb.testkit.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A slice of what {@code testkit/simulate} does. */
+class FaultRunsTest {
+    @Test
+    void thousandsOfSeedsBreakNoRuleThoughTheirFaultsHappen() {
+        Tally tally = new Tally();
+        for (long seed = 0; seed < PlantedFault.SEEDS; seed++) {
+            tally.play(seed);
+        }
+        assertThat(Tally.REPAIRS).allMatch(repair -> tally.counts.get(repair) > 100, "happened often");
+        for (Scenario scenario : Scenario.values()) {
+            if (scenario != Scenario.SHARED_RECEIVES) {
+                assertThat(tally.runsWithCasualties.get(scenario)).as("%s", scenario).isBetween(20L, tally.runs.get(scenario) - 1);
+            }
+        }
+    }
+
+    @Test
+    void aSeedRepeatsItsRunPacketForPacket() throws Exception {
+        for (int seed = 0; seed < 20; seed++) {
+            assertThat(simulate(0, "--trace", "" + seed)).contains("opcode").isEqualTo(simulate(0, "--trace", "" + seed));
+        }
+    }
+
+    @Test
+    void theCommandPlaysTheSeedsThatItIsGiven() throws Exception {
+        assertThat(simulate(0, "2", "19")).contains("MULTICAST", "RELIABLE_BY_HAND", "2 runs from seed 19: 0 failed");
+        assertThat(simulate(2, "many")).startsWith("usage");
+        assertThat(simulate(2, "0")).startsWith("usage");
+    }
+
+    @Test
+    void aPlantedFaultIsFound(@TempDir Path folder) throws Exception {
+        assertThat(PlantedFault.all().getFirst().find(folder)).startsWith("seed ");
+    }
+
+    private static String simulate(int expectedStatus, String... words) throws Exception {
+        ByteArrayOutputStream text = new ByteArrayOutputStream();
+        assertThat(Simulate.run(List.of(words), new PrintStream(text, true, StandardCharsets.UTF_8))).isEqualTo(expectedStatus);
+        return text.toString(StandardCharsets.UTF_8);
+    }
+}
