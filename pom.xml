@@ -26,14 +26,17 @@
     <module>ibverbs</module>
     <module>testkit</module>
     <module>bundle</module>
+    <module>netty</module>
     <module>cli</module>
     <module>examples/basics</module>
+    <module>examples/grpc</module>
     <module>bench</module>
     <module>interop</module>
   </modules>
 
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
+    <netty.version>4.2.21.Final</netty.version>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <!-- Set to false to see the warnings of every module at once. -->

@@ -10,6 +10,8 @@ import static io.adverb.bench.Target.REPORT;
 import static io.adverb.bench.Target.atLeast;
 import static io.adverb.bench.Target.atMost;
 
+import io.adverb.bench.netty.Transport;
+import io.adverb.bench.netty.Workload;
 import io.adverb.bench.peers.PipeKind;
 import io.adverb.bench.probes.Allocation;
 import io.adverb.bench.probes.Footprint;
@@ -47,6 +49,7 @@ final class Rows {
         table.sharedMemory();
         table.hardware();
         table.nativePrograms();
+        table.netty();
         return List.copyOf(table.rows);
     }
 
@@ -141,6 +144,20 @@ final class Rows {
         ratio("native-two-runs-lat", MEDIAN_LATENCY, new Perftest("ib_send_lat", SMALL, 2), TCP_LAT, REPORT);
         ratio("native-two-runs-write-bw", BANDWIDTH, new Perftest("ib_write_bw", LARGE, 2), TCP_BW, REPORT);
         value("native-start", new Metric("seconds", "s"), new RunStart(), atMost(1));
+    }
+
+    private void netty() {
+        group = "netty";
+        besideEpoll("echo", MEDIAN_LATENCY, Workload.ECHO, atMost(0.5));
+        besideEpoll("stream", BANDWIDTH, Workload.STREAM, atLeast(1.5));
+        besideEpoll("grpc", MEDIAN_LATENCY, Workload.GRPC, atMost(1));
+        besideEpoll("grpc-large", MEDIAN_LATENCY, Workload.GRPC_LARGE, atMost(1));
+    }
+
+    private void besideEpoll(String name, Metric metric, Workload workload, Target onSharedMemory) {
+        NettyPeer epoll = new NettyPeer(Transport.EPOLL, workload);
+        ratio("netty-shm-" + name, metric, new NettyPeer(Transport.SHARED_MEMORY, workload), epoll, onSharedMemory);
+        ratio("netty-udp-" + name, metric, new NettyPeer(Transport.UDP, workload), epoll, REPORT);
     }
 
     private static Perf udp(String test, int sizeBytes) {

@@ -1,0 +1,29 @@
+package io.adverb.netty;
+
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelPromise;
+import java.util.concurrent.RejectedExecutionException;
+
+/** Gets a call that any thread may make onto a channel's event loop. */
+final class Loops {
+    private Loops() {}
+
+    static void run(Channel channel, Runnable step) {
+        if (!channel.isRegistered() || channel.eventLoop().inEventLoop()) {
+            step.run();
+        } else {
+            channel.eventLoop().execute(step);
+        }
+    }
+
+    /** Runs a step that completes a promise, or fails the promise if the loop has shut down. */
+    static ChannelFuture run(Channel channel, ChannelPromise promise, Runnable step) {
+        try {
+            run(channel, step);
+        } catch (RejectedExecutionException e) {
+            promise.tryFailure(e);
+        }
+        return promise;
+    }
+}

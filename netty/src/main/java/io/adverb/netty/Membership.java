@@ -1,0 +1,90 @@
+package io.adverb.netty;
+
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelPromise;
+import io.netty.channel.EventLoop;
+import io.netty.channel.IoEvent;
+import io.netty.channel.IoEventLoop;
+import io.netty.channel.IoHandle;
+import io.netty.channel.IoOps;
+import io.netty.channel.IoRegistration;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A channel's place in an event loop. Netty counts and closes channels through it; their I/O goes to the reactor. */
+final class Membership implements IoHandle {
+    private final Channel channel;
+    private @Nullable IoRegistration registration;
+
+    Membership(Channel channel) {
+        this.channel = channel;
+    }
+
+    static boolean fits(EventLoop loop) {
+        return loop instanceof IoEventLoop io && io.isCompatible(Membership.class);
+    }
+
+    /** Joins the channel's event loop, and hands over that loop's reactor before the promise succeeds. */
+    void begin(ChannelPromise promise, Consumer<Reactor> onJoined) {
+        ((IoEventLoop) channel.eventLoop()).register(this).addListener(joined -> {
+            if (!joined.isSuccess()) {
+                promise.setFailure(joined.cause());
+                return;
+            }
+            IoRegistration made = (IoRegistration) joined.getNow();
+            registration = made;
+            try {
+                onJoined.accept(made.attachment());
+            } catch (RuntimeException e) {
+                end();
+                promise.setFailure(e);
+                return;
+            }
+            promise.setSuccess();
+        });
+    }
+
+    void end() {
+        if (registration != null) {
+            registration.cancel();
+            registration = null;
+        }
+    }
+
+    IoRegistration join(Reactor reactor, Set<Membership> members) {
+        members.add(this);
+        return new IoRegistration() {
+            @Override
+            @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+            public <T> T attachment() {
+                return (T) reactor;
+            }
+
+            @Override
+            public long submit(IoOps ops) {
+                throw new UnsupportedOperationException("Adverb's channels submit no operations");
+            }
+
+            @Override
+            public boolean isValid() {
+                return members.contains(Membership.this);
+            }
+
+            @Override
+            public boolean cancel() {
+                return members.remove(Membership.this);
+            }
+        };
+    }
+
+    @Override
+    public void handle(IoRegistration registration, IoEvent event) {
+        throw new UnsupportedOperationException("Adverb's channels take no events");
+    }
+
+    @Override
+    public void close() {
+        channel.unsafe().close(channel.unsafe().voidPromise());
+    }
+}

@@ -1,0 +1,123 @@
+package io.adverb.netty;
+
+import java.net.Socket;
+import java.net.SocketException;
+import java.net.SocketImpl;
+import java.time.Duration;
+
+/**
+ * A channel's socket options, in the shape that Netty's own configuration class reads and writes them. There is no
+ * socket behind it. Those that mean nothing here are remembered, so that a program which sets them runs unchanged.
+ */
+@SuppressWarnings("UnsynchronizedOverridesSynchronized")
+final class SocketOptions extends Socket {
+    static final int DEFAULT_BUFFER_BYTES = 512 << 10;
+    private static final Duration DEFAULT_LINGER = Duration.ofSeconds(60);
+
+    private volatile int sendBufferBytes = DEFAULT_BUFFER_BYTES;
+    private volatile int receiveBufferBytes = DEFAULT_BUFFER_BYTES;
+    private volatile int lingerSeconds = -1;
+    private volatile int trafficClass;
+    private volatile boolean noDelay;
+    private volatile boolean keepAlive;
+    private volatile boolean reuseAddress;
+
+    private SocketOptions() throws SocketException {
+        super((SocketImpl) null);
+    }
+
+    static SocketOptions defaults() {
+        try {
+            return new SocketOptions();
+        } catch (SocketException e) {
+            throw new IllegalStateException("a socket with no implementation cannot fail", e);
+        }
+    }
+
+    /** Rounds a buffer's size into the range that there is, as the kernel does. */
+    static int bufferBytes(int asked) {
+        if (asked <= 0) {
+            throw new IllegalArgumentException("the buffer size is " + asked + ": use a positive number of bytes");
+        }
+        return Math.clamp(asked, Protocol.PAGE_BYTES, Protocol.MOST_RING_BYTES);
+    }
+
+    /** Returns how long a closed channel goes on delivering. */
+    Duration linger() {
+        int seconds = lingerSeconds;
+        return seconds < 0 ? DEFAULT_LINGER : Duration.ofSeconds(seconds);
+    }
+
+    @Override
+    public int getSendBufferSize() {
+        return sendBufferBytes;
+    }
+
+    @Override
+    public void setSendBufferSize(int bytes) {
+        sendBufferBytes = bufferBytes(bytes);
+    }
+
+    @Override
+    public int getReceiveBufferSize() {
+        return receiveBufferBytes;
+    }
+
+    @Override
+    public void setReceiveBufferSize(int bytes) {
+        receiveBufferBytes = bufferBytes(bytes);
+    }
+
+    @Override
+    public int getSoLinger() {
+        return lingerSeconds;
+    }
+
+    @Override
+    public void setSoLinger(boolean on, int seconds) {
+        lingerSeconds = on ? seconds : -1;
+    }
+
+    @Override
+    public int getTrafficClass() {
+        return trafficClass;
+    }
+
+    @Override
+    public void setTrafficClass(int value) {
+        if (value < 0 || value > 255) {
+            throw new IllegalArgumentException("the traffic class is " + value + ": use 0 to 255");
+        }
+        trafficClass = value;
+    }
+
+    @Override
+    public boolean getTcpNoDelay() {
+        return noDelay;
+    }
+
+    @Override
+    public void setTcpNoDelay(boolean on) {
+        noDelay = on;
+    }
+
+    @Override
+    public boolean getKeepAlive() {
+        return keepAlive;
+    }
+
+    @Override
+    public void setKeepAlive(boolean on) {
+        keepAlive = on;
+    }
+
+    @Override
+    public boolean getReuseAddress() {
+        return reuseAddress;
+    }
+
+    @Override
+    public void setReuseAddress(boolean on) {
+        reuseAddress = on;
+    }
+}

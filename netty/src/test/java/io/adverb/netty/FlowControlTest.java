@@ -1,0 +1,129 @@
+package io.adverb.netty;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoop;
+import io.netty.channel.FixedRecvByteBufAllocator;
+import io.netty.channel.WriteBufferWaterMark;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+
+class FlowControlTest extends Rig {
+    @Test
+    void aReaderThatStopsHoldsTheWriterToTheTwoBuffers() throws InterruptedException {
+        int chunkBytes = 8192;
+        server.childOption(ChannelOption.AUTO_READ, false).option(ChannelOption.SO_RCVBUF, 4 * chunkBytes);
+        client.option(ChannelOption.SO_SNDBUF, 8 * chunkBytes)
+                .option(ChannelOption.WRITE_BUFFER_WATER_MARK, new WriteBufferWaterMark(100_000, 200_000));
+        Pair pair = pair();
+        Channel writer = pair.client().channel;
+        byte[] bytes = noise(200 * chunkBytes);
+        List<ChannelFuture> writes = new ArrayList<>();
+        for (int from = 0; from < bytes.length; from += chunkBytes) {
+            writes.add(writer.writeAndFlush(buffer(writer, Arrays.copyOfRange(bytes, from, from + chunkBytes))));
+        }
+        writes.get(11).sync();
+        pause();
+        assertThat(writes.get(12).isDone()).isFalse();
+        assertThat(writer.isWritable()).isFalse();
+        assertThat(pair.server().size()).isZero();
+
+        pair.server().channel.config().setAutoRead(true);
+        pair.server().expect(bytes);
+        await(() -> pair.client().writability.contains(false) && pair.client().writability.getLast());
+    }
+
+    @Test
+    void aBlockedEventLoopCausesNoRnrStall() throws InterruptedException {
+        Pair pair = pair();
+        CountDownLatch blocked = new CountDownLatch(1);
+        var unused = pair.server().channel.eventLoop().submit(() -> blocked.await(30, TimeUnit.SECONDS));
+        byte[] bytes = noise(10 * Protocol.CREDITS);
+        for (byte value : bytes) {
+            pair.client().channel.writeAndFlush(buffer(pair.client().channel, new byte[] {value})).sync();
+        }
+        pause();
+        blocked.countDown();
+        pair.server().expect(bytes);
+        assertThat(devices).allMatch(device -> device.counters().get("rnr_naks_received") == 0);
+    }
+
+    @Test
+    void withoutAutoReadEachReadGivesOneBuffer() throws InterruptedException {
+        server.childOption(ChannelOption.AUTO_READ, false)
+                .childOption(ChannelOption.RECVBUF_ALLOCATOR, new FixedRecvByteBufAllocator(10));
+        Pair pair = pair();
+        send(pair.client(), noise(30));
+        pair.client().channel.close().sync();
+        for (int reads = 0; reads < 3; reads++) {
+            pause();
+            assertThat(pair.server().size()).isEqualTo(10 * reads);
+            assertThat(pair.server().channel.isActive()).isTrue();
+            pair.server().channel.read();
+        }
+        pair.server().expect(noise(30));
+        pair.server().awaitClose();
+    }
+
+    @Test
+    void aQuietConnectionGivesItsLargeRingsBackAndGrowsAgain() {
+        onChild = Rig::echo;
+        Pair pair = pair();
+        byte[] bytes = noise(2 << 20);
+        send(pair.client(), Arrays.copyOf(bytes, 1 << 20));
+        await(() -> pair.client().size() > 0 && isEnlarged(pair.client()));
+        await(() -> pair.client().size() == 1 << 20 && !isEnlarged(pair.client()) && !isEnlarged(pair.server()));
+        send(pair.client(), Arrays.copyOfRange(bytes, 1 << 20, 2 << 20));
+        pair.client().expect(bytes);
+    }
+
+    @Test
+    void aRingThatHoldsUnreadBytesIsKeptUntilTheyAreRead() throws InterruptedException {
+        server.childOption(ChannelOption.AUTO_READ, false);
+        Pair pair = pair();
+        send(pair.client(), noise(100_000));
+        Thread.sleep(2300);
+        assertThat(isEnlarged(pair.client())).isTrue();
+        pair.server().channel.config().setAutoRead(true);
+        pair.server().expect(noise(100_000));
+        await(() -> !isEnlarged(pair.client()));
+    }
+
+    @Test
+    void idleLoopsSleepAndWakeForTasksAndTimers() throws InterruptedException {
+        Pair pair = pair();
+        send(pair.client(), noise(1));
+        pair.server().expect(noise(1));
+        List<EventLoop> loops = List.of(
+                boss.next(), clients.next(), pair.server().channel.eventLoop(), group(1).next());
+        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+        List<Long> before = loops.stream().map(loop -> on(loop, threads::getCurrentThreadCpuTime)).toList();
+        Thread.sleep(500);
+        for (int i = 0; i < loops.size(); i++) {
+            long after = loops.get(i)
+                    .schedule(threads::getCurrentThreadCpuTime, 10, TimeUnit.MILLISECONDS)
+                    .sync()
+                    .getNow();
+            assertThat(after - before.get(i)).isLessThan(TimeUnit.MILLISECONDS.toNanos(50));
+        }
+    }
+
+    private static boolean isEnlarged(Recorder end) {
+        AdverbSocketChannel channel = (AdverbSocketChannel) end.channel;
+        return on(channel.eventLoop(), () -> channel.stream().outbox.isEnlarged());
+    }
+
+    private static <T> T on(EventLoop loop, Callable<T> step) {
+        return loop.submit(step).syncUninterruptibly().getNow();
+    }
+}
