@@ -122,10 +122,8 @@ final class Lifetime {
 
     private void checkUnused() {
         if (users != null && !users.isEmpty()) {
-            String named = users.stream()
-                    .limit(USERS_NAMED)
-                    .map(Lifetime::toString)
-                    .collect(Collectors.joining(", "));
+            String named =
+                    users.stream().limit(USERS_NAMED).map(Lifetime::toString).collect(Collectors.joining(", "));
             String more = users.size() > USERS_NAMED ? " and " + (users.size() - USERS_NAMED) + " more" : "";
             throw new IllegalStateException(
                     "the " + kind.noun + " is in use by " + named + more + ": close those first, or close the device");

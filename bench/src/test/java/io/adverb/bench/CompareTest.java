@@ -18,7 +18,16 @@ class CompareTest {
     private final StringWriter out = new StringWriter();
 
     @ParameterizedTest
-    @ValueSource(strings = {"send-lat", "waiting-lat", "shm-ring-rate", "shm-aeron-rate", "cold-start", "pool", "netty-udp-echo"})
+    @ValueSource(
+            strings = {
+                "send-lat",
+                "waiting-lat",
+                "shm-ring-rate",
+                "shm-aeron-rate",
+                "cold-start",
+                "pool",
+                "netty-udp-echo"
+            })
     void runs(String row) {
         assertThat(compare(row, "--rounds=1", "--seconds=0.1", "--warmup=0.1"))
                 .as("%s", out)

@@ -30,8 +30,13 @@ import picocli.CommandLine.ScopeType;
         versionProvider = Version.class)
 public final class Main {
     /** In the order of the help. Each is a picocli command with a constructor that takes nothing. */
-    private static final List<Class<?>> SUBCOMMANDS =
-            List.of(DevicesCommand.class, DoctorCommand.class, PingCommand.class, PerfCommand.class, RunCommand.class, StatCommand.class);
+    private static final List<Class<?>> SUBCOMMANDS = List.of(
+            DevicesCommand.class,
+            DoctorCommand.class,
+            PingCommand.class,
+            PerfCommand.class,
+            RunCommand.class,
+            StatCommand.class);
 
     @Option(
             names = {"-h", "--help"},

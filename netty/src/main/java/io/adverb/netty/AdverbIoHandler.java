@@ -90,8 +90,8 @@ public final class AdverbIoHandler implements IoHandler {
     @Override
     public IoRegistration register(IoHandle handle) {
         if (!(handle instanceof Membership membership)) {
-            throw new IllegalArgumentException(
-                    "this event loop serves only Adverb's channels, not " + handle.getClass().getName());
+            throw new IllegalArgumentException("this event loop serves only Adverb's channels, not "
+                    + handle.getClass().getName());
         }
         Reactor current = reactor;
         if (current == null) {

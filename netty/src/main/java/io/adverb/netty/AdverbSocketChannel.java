@@ -421,8 +421,8 @@ public final class AdverbSocketChannel extends AbstractChannel implements Socket
                 flush0();
             }
             if (open && trimTimer == null && !outputShutdown && !stream.isHalted() && stream.outbox.isEnlarged()) {
-                trimTimer =
-                        eventLoop().schedule(AdverbSocketChannel.this::trim, TRIM_INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
+                trimTimer = eventLoop()
+                        .schedule(AdverbSocketChannel.this::trim, TRIM_INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
             }
         }
 
@@ -460,8 +460,8 @@ public final class AdverbSocketChannel extends AbstractChannel implements Socket
         /** Ends an attempt that times out or is cancelled. */
         private void limit(ChannelPromise attempt, InetSocketAddress target) {
             int millis = config.getConnectTimeoutMillis();
-            Runnable timeOut =
-                    () -> giveUp(new ConnectTimeoutException("connection timed out after " + millis + " ms: " + target));
+            Runnable timeOut = () ->
+                    giveUp(new ConnectTimeoutException("connection timed out after " + millis + " ms: " + target));
             Future<?> timer = millis > 0 ? eventLoop().schedule(timeOut, millis, TimeUnit.MILLISECONDS) : null;
             attempt.addListener(done -> {
                 if (timer != null) {

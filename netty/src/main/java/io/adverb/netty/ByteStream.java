@@ -242,7 +242,8 @@ final class ByteStream {
             }
             case Protocol.RESIZE -> {
                 Protocol.require(!ringAnswerDue, "it asked for two rings at once");
-                long wantedBytes = slot(message, Protocol.RESIZE_SLOT, Long.BYTES).get(WIRE_LONG, 0);
+                long wantedBytes =
+                        slot(message, Protocol.RESIZE_SLOT, Long.BYTES).get(WIRE_LONG, 0);
                 inbox.resize(wantedBytes, receiveLimitBytes.getAsInt());
                 ringAnswerDue = true;
             }

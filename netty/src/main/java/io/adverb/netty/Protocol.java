@@ -70,12 +70,14 @@ final class Protocol {
     }
 
     static boolean hasMagic(byte[] privateData) {
-        return privateData.length >= HEADER_BYTES && ByteBuffer.wrap(privateData).getInt() == MAGIC;
+        return privateData.length >= HEADER_BYTES
+                && ByteBuffer.wrap(privateData).getInt() == MAGIC;
     }
 
     static void checkHeader(byte[] privateData) throws ProtocolException {
         if (!hasMagic(privateData)) {
-            throw new ProtocolException("the peer is an RDMA program, but not Adverb's Netty transport: check the port");
+            throw new ProtocolException(
+                    "the peer is an RDMA program, but not Adverb's Netty transport: check the port");
         }
         int version = ByteBuffer.wrap(privateData).getInt(Integer.BYTES);
         if (version != VERSION) {

@@ -84,7 +84,10 @@ class ClosingTest extends Rig {
     void shuttingInputDownDropsWhatComesAndLeavesOutputOpen() throws InterruptedException {
         Pair pair = pair();
         pair.server().channel.shutdownInput().sync();
-        pair.client().channel.writeAndFlush(buffer(pair.client().channel, noise(3 << 20))).sync();
+        pair.client()
+                .channel
+                .writeAndFlush(buffer(pair.client().channel, noise(3 << 20)))
+                .sync();
         send(pair.server(), noise(7));
         pair.client().expect(noise(7));
         assertThat(pair.server().size()).isZero();
@@ -158,7 +161,10 @@ class ClosingTest extends Rig {
     }
 
     private static Throwable failureOfWrite(Recorder end) {
-        return end.channel.writeAndFlush(buffer(end.channel, noise(1))).awaitUninterruptibly().cause();
+        return end.channel
+                .writeAndFlush(buffer(end.channel, noise(1)))
+                .awaitUninterruptibly()
+                .cause();
     }
 
     static final class EchoProcess {

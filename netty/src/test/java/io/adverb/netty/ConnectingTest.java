@@ -25,7 +25,9 @@ class ConnectingTest extends Rig {
         Pair pair = pair();
         pair.client().channel.close().syncUninterruptibly();
         pair.server().awaitClose();
-        assertThat(pair.client().channel.localAddress()).isNotNull().isEqualTo(pair.server().channel.remoteAddress());
+        assertThat(pair.client().channel.localAddress())
+                .isNotNull()
+                .isEqualTo(pair.server().channel.remoteAddress());
         assertThat(pair.client().channel.remoteAddress())
                 .isEqualTo(pair.server().channel.localAddress())
                 .isEqualTo(pair.server().channel.parent().localAddress());
@@ -45,9 +47,8 @@ class ConnectingTest extends Rig {
         server.option(ChannelOption.AUTO_READ, false);
         onChild = Rig::echo;
         Channel listener = listen();
-        ChannelFuture attempt = client.clone()
-                .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 200)
-                .connect(listener.localAddress());
+        ChannelFuture attempt =
+                client.clone().option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 200).connect(listener.localAddress());
         assertThat(attempt.awaitUninterruptibly().cause()).isInstanceOf(ConnectTimeoutException.class);
         attempt.channel().closeFuture().syncUninterruptibly();
 
@@ -77,7 +78,9 @@ class ConnectingTest extends Rig {
     void connectingTwiceFailsAndKeepsTheConnection() {
         Pair pair = pair();
         Channel channel = pair.client().channel;
-        assertThat(channel.connect(channel.remoteAddress()).awaitUninterruptibly().cause())
+        assertThat(channel.connect(channel.remoteAddress())
+                        .awaitUninterruptibly()
+                        .cause())
                 .isInstanceOf(AlreadyConnectedException.class);
         send(pair.client(), noise(3));
         pair.server().expect(noise(3));
@@ -91,13 +94,15 @@ class ConnectingTest extends Rig {
 
     @Test
     void anotherTransportsChannelIsRefused() {
-        Bootstrap mixed = new Bootstrap().group(clients).channel(NioSocketChannel.class).handler(initializer(_ -> {}));
+        Bootstrap mixed =
+                new Bootstrap().group(clients).channel(NioSocketChannel.class).handler(initializer(_ -> {}));
         assertThat(mixed.register().awaitUninterruptibly().cause()).hasMessageContaining("incompatible event loop");
     }
 
     @Test
     void aDeviceThatCannotBeOpenedFailsTheChannelAndSaysWhy() {
-        EventLoopGroup group = new MultiThreadIoEventLoopGroup(1, AdverbIoHandler.newFactory(() -> Device.open("none")));
+        EventLoopGroup group =
+                new MultiThreadIoEventLoopGroup(1, AdverbIoHandler.newFactory(() -> Device.open("none")));
         try {
             assertThat(client.clone(group).register().awaitUninterruptibly().cause())
                     .hasMessageContaining("no device named 'none'");

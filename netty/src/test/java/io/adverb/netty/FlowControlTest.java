@@ -40,7 +40,8 @@ class FlowControlTest extends Rig {
 
         pair.server().channel.config().setAutoRead(true);
         pair.server().expect(bytes);
-        await(() -> pair.client().writability.contains(false) && pair.client().writability.getLast());
+        await(() -> pair.client().writability.contains(false)
+                && pair.client().writability.getLast());
     }
 
     @Test
@@ -50,7 +51,10 @@ class FlowControlTest extends Rig {
         var unused = pair.server().channel.eventLoop().submit(() -> blocked.await(30, TimeUnit.SECONDS));
         byte[] bytes = noise(10 * Protocol.CREDITS);
         for (byte value : bytes) {
-            pair.client().channel.writeAndFlush(buffer(pair.client().channel, new byte[] {value})).sync();
+            pair.client()
+                    .channel
+                    .writeAndFlush(buffer(pair.client().channel, new byte[] {value}))
+                    .sync();
         }
         pause();
         blocked.countDown();
@@ -104,10 +108,12 @@ class FlowControlTest extends Rig {
         Pair pair = pair();
         send(pair.client(), noise(1));
         pair.server().expect(noise(1));
-        List<EventLoop> loops = List.of(
-                boss.next(), clients.next(), pair.server().channel.eventLoop(), group(1).next());
+        List<EventLoop> loops =
+                List.of(boss.next(), clients.next(), pair.server().channel.eventLoop(), group(1).next());
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();
-        List<Long> before = loops.stream().map(loop -> on(loop, threads::getCurrentThreadCpuTime)).toList();
+        List<Long> before = loops.stream()
+                .map(loop -> on(loop, threads::getCurrentThreadCpuTime))
+                .toList();
         Thread.sleep(500);
         for (int i = 0; i < loops.size(); i++) {
             long after = loops.get(i)

@@ -39,17 +39,18 @@ import org.junit.jupiter.api.Nested;
 class NettySuiteTest {
     private static EventLoopGroup loops;
 
-    private static final List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> BOTH_ENDS = List.of(new BootstrapComboFactory<>() {
-        @Override
-        public ServerBootstrap newServerInstance() {
-            return new ServerBootstrap().group(loops).channel(AdverbServerSocketChannel.class);
-        }
+    private static final List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> BOTH_ENDS =
+            List.of(new BootstrapComboFactory<>() {
+                @Override
+                public ServerBootstrap newServerInstance() {
+                    return new ServerBootstrap().group(loops).channel(AdverbServerSocketChannel.class);
+                }
 
-        @Override
-        public Bootstrap newClientInstance() {
-            return client();
-        }
-    });
+                @Override
+                public Bootstrap newClientInstance() {
+                    return client();
+                }
+            });
 
     @BeforeAll
     static void start() {

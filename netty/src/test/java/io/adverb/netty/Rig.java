@@ -66,7 +66,9 @@ abstract class Rig {
     @AfterEach
     void shutDown() throws InterruptedException {
         List<Long> stalls = new ArrayList<>();
-        devices.stream().filter(Device::isOpen).forEach(device -> stalls.add(device.counters().get("rnr_naks_sent")));
+        devices.stream()
+                .filter(Device::isOpen)
+                .forEach(device -> stalls.add(device.counters().get("rnr_naks_sent")));
         groups.forEach(group -> group.shutdownGracefully(0, 10, TimeUnit.SECONDS));
         groups.forEach(group -> group.terminationFuture().syncUninterruptibly());
         assertThat(stalls).as("RNR NAKs").allMatch(count -> count == 0);
@@ -89,7 +91,11 @@ abstract class Rig {
     }
 
     final Recorder connect(SocketAddress address) {
-        return client.connect(address).syncUninterruptibly().channel().pipeline().get(Recorder.class);
+        return client.connect(address)
+                .syncUninterruptibly()
+                .channel()
+                .pipeline()
+                .get(Recorder.class);
     }
 
     final Recorder nextChild() {

@@ -36,7 +36,8 @@ class StreamTest extends Rig {
     @ParameterizedTest
     @CsvSource({"4096, 4096, 300", "5001, 70001, 9000", "524288, 4096, 40000", "524288, 524288, 200000"})
     void writesOfAnySizeAndKindComeBackInOrder(int sendBufferBytes, int receiveBufferBytes, int mostWriteBytes) {
-        onClient = channel -> channel.config().setSendBufferSize(sendBufferBytes).setReceiveBufferSize(receiveBufferBytes);
+        onClient =
+                channel -> channel.config().setSendBufferSize(sendBufferBytes).setReceiveBufferSize(receiveBufferBytes);
         onChild = onClient.andThen(Rig::echo);
         Recorder sender = pair().client();
         byte[] bytes = noise(Math.min(mostWriteBytes * 500, 8 << 20));
@@ -102,10 +103,7 @@ class StreamTest extends Rig {
         onChild = Rig::echo;
         SocketAddress address = listen().localAddress();
         Bootstrap many = client.clone(group(20));
-        List<Recorder> senders = Stream.generate(() -> many.connect(address))
-                .limit(60)
-                .toList()
-                .stream()
+        List<Recorder> senders = Stream.generate(() -> many.connect(address)).limit(60).toList().stream()
                 .map(future -> future.syncUninterruptibly().channel().pipeline().get(Recorder.class))
                 .toList();
         senders.forEach(sender -> send(sender, noise(30_000)));
@@ -148,7 +146,11 @@ class StreamTest extends Rig {
     @Test
     void anotherKindOfMessageFailsOnlyItsWrite() {
         Pair pair = pair();
-        assertThat(pair.client().channel.writeAndFlush("text").awaitUninterruptibly().cause())
+        assertThat(pair.client()
+                        .channel
+                        .writeAndFlush("text")
+                        .awaitUninterruptibly()
+                        .cause())
                 .hasMessageContaining("java.lang.String");
         send(pair.client(), noise(5));
         pair.server().expect(noise(5));
@@ -169,7 +171,9 @@ class StreamTest extends Rig {
                 .keyManager(identity.toKeyManagerFactory())
                 .trustManager(identity.toTrustManagerFactory())
                 .build();
-        onChild = channel -> echo((SocketChannel) channel.pipeline().addLast(serverTls.newHandler(channel.alloc())).channel());
+        onChild = channel -> echo((SocketChannel) channel.pipeline()
+                .addLast(serverTls.newHandler(channel.alloc()))
+                .channel());
         onClient = channel -> channel.pipeline().addLast(clientTls.newHandler(channel.alloc(), "localhost", 0));
         client.option(ChannelOption.TCP_NODELAY, true).option(ChannelOption.SO_KEEPALIVE, true);
         Pair pair = pair();

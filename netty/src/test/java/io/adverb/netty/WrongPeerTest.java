@@ -88,17 +88,22 @@ class WrongPeerTest extends Rig {
 
     @ParameterizedTest(name = "{0}")
     @MethodSource("breaches")
-    void aBreachClosesTheChannelAndSaysWhatItWas(String complaint, Consumer<Script> breach) throws InterruptedException {
+    void aBreachClosesTheChannelAndSaysWhatItWas(String complaint, Consumer<Script> breach)
+            throws InterruptedException {
         server.childOption(ChannelOption.ALLOW_HALF_CLOSURE, true).childOption(ChannelOption.AUTO_READ, false);
-        Connection connection = device.connect(
-                (InetSocketAddress) listen().localAddress(), saying(Protocol.greeting(memory.remote())));
+        Connection connection =
+                device.connect((InetSocketAddress) listen().localAddress(), saying(Protocol.greeting(memory.remote())));
         Recorder child = nextChild();
         byte[] greeting = connection.peerPrivateData();
         Script script = new Script(new Batch(), memory, RemoteRegion.fromBytes(Arrays.copyOfRange(greeting, 8, 32)));
         breach.accept(script);
         connection.post(script.batch);
         child.awaitClose();
-        assertThat(child.failures).singleElement().isInstanceOf(ProtocolException.class).asString().contains(complaint);
+        assertThat(child.failures)
+                .singleElement()
+                .isInstanceOf(ProtocolException.class)
+                .asString()
+                .contains(complaint);
     }
 
     private record Script(Batch batch, Region memory, RemoteRegion page) {
@@ -113,7 +118,10 @@ class WrongPeerTest extends Rig {
         }
 
         void resize(long bytes) {
-            control(Protocol.RESIZE, Protocol.RESIZE_SLOT, ByteBuffer.allocate(8).putLong(bytes).array());
+            control(
+                    Protocol.RESIZE,
+                    Protocol.RESIZE_SLOT,
+                    ByteBuffer.allocate(8).putLong(bytes).array());
         }
 
         void control(int kind, int slot, byte[] body) {
@@ -127,7 +135,9 @@ class WrongPeerTest extends Rig {
     }
 
     private byte[] ofVersion(int version) {
-        return ByteBuffer.wrap(Protocol.greeting(memory.remote())).putInt(4, version).array();
+        return ByteBuffer.wrap(Protocol.greeting(memory.remote()))
+                .putInt(4, version)
+                .array();
     }
 
     private static ConnectionOptions saying(byte[] privateData) {

@@ -15,7 +15,8 @@ public final class Devices {
     private Devices() {}
 
     /** Called by {@link Device} alone, in which neither is public. */
-    public static void lend(Function<DeviceDriver, Device> deviceConstructor, Function<Device, List<String>> unclosedObjects) {
+    public static void lend(
+            Function<DeviceDriver, Device> deviceConstructor, Function<Device, List<String>> unclosedObjects) {
         inventory = unclosedObjects;
         constructor = deviceConstructor;
     }

@@ -83,7 +83,7 @@ public final class OverC {
     public static void main(String[] args) throws ReflectiveOperationException {
         SymbolLookup library = SymbolLookup.libraryLookup(Path.of(args[2]), Arena.global());
         try (Device device = Device.open("ibverbs")) {
-            inC(library, "install").applyAsLong(contextOf(device));
+            long unused = inC(library, "install").applyAsLong(contextOf(device));
             OverC ours = new OverC(device);
             Step[] java = steps(ours::sends, ours::receives, ours::polls);
             Step[] c = steps(inC(library, "c_sends"), inC(library, "c_receives"), inC(library, "c_polls"));

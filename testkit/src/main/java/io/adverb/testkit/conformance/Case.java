@@ -71,7 +71,7 @@ public final class Case {
                         ConnectionIds.class,
                         DatagramServices.class,
                         Scale.class,
- Counts.class)
+                        Counts.class)
                 .flatMap(Case::of)
                 .filter(found -> found.checks.tier().compareTo(tier) <= 0)
                 .toList();

@@ -20,7 +20,9 @@ class CapabilitiesPageTest {
         try (Network network = new Network(0)) {
             Device device = network.addHost().addNode().device();
             for (Capability capability : Capability.values()) {
-                assertThat(page).contains("| `" + capability + "` | " + (device.capabilities().contains(capability) ? "yes" : "no") + " |");
+                assertThat(page)
+                        .contains("| `" + capability + "` | "
+                                + (device.capabilities().contains(capability) ? "yes" : "no") + " |");
             }
             for (Limit limit : Limit.values()) {
                 assertThat(page).contains(String.format(Locale.ROOT, "| `%s` | %,d |", limit, device.limit(limit)));

@@ -24,7 +24,10 @@ import org.junit.jupiter.api.TestFactory;
 /** Runs the conformance suite on the software adapter. */
 class ConformanceTest {
     /** These take seconds and gigabytes. {@code -Dslow} runs them on both links. */
-    private static final Set<String> SLOW = Set.of("Scale.everyVerbCarriesTheLongestMessage", "MemorySafety.aTruncatedFileFailsTheRequestsOnceTheCodeIsCompiled", "Counts.regionsAndWindowsStopAtTheirLimits");
+    private static final Set<String> SLOW = Set.of(
+            "Scale.everyVerbCarriesTheLongestMessage",
+            "MemorySafety.aTruncatedFileFailsTheRequestsOnceTheCodeIsCompiled",
+            "Counts.regionsAndWindowsStopAtTheirLimits");
 
     @TestFactory
     Stream<DynamicTest> overUdp() {
@@ -33,7 +36,9 @@ class ConformanceTest {
 
     @TestFactory
     Stream<DynamicTest> overSharedMemory() {
-        return tests(heavyBut(Set.of("Counts.regionsAndWindowsStopAtTheirLimits")), () -> loopback("127.0.0.1", LinkType.SHARED_MEMORY));
+        return tests(
+                heavyBut(Set.of("Counts.regionsAndWindowsStopAtTheirLimits")),
+                () -> loopback("127.0.0.1", LinkType.SHARED_MEMORY));
     }
 
     @TestFactory
@@ -49,7 +54,7 @@ class ConformanceTest {
     Stream<DynamicTest> overThePortableLink() {
         Stream<Case> cases = Boolean.getBoolean("slow")
                 ? Case.upTo(Tier.HEAVY).stream()
-                : Case.upTo(Tier.FULL).stream().filter(found -> !SLOW_OVER_UDP.contains(found.name()));
+                : Case.upTo(Tier.FULL).stream().filter(found -> !SLOW.contains(found.name()));
         return cases.map(next -> DynamicTest.dynamicTest(next.name(), () -> {
             Case.Outcome outcome = next.run(() -> loopback("127.0.0.1", LinkType.PORTABLE));
             assertThat(outcome.reason()).matches("|the device lacks (MULTICAST|MULTICAST_IPV6|IP_HEADER_FIELDS)");
@@ -112,7 +117,8 @@ class ConformanceTest {
     }
 
     private static Stream<Case> heavyBut(Set<String> slow) {
-        return Case.upTo(Tier.HEAVY).stream().filter(found -> Boolean.getBoolean("slow") || !slow.contains(found.name()));
+        return Case.upTo(Tier.HEAVY).stream()
+                .filter(found -> Boolean.getBoolean("slow") || !slow.contains(found.name()));
     }
 
     private static Stream<Case> simulable() {

@@ -21,7 +21,9 @@ class FaultRunsTest {
         assertThat(Tally.REPAIRS).allMatch(repair -> tally.counts.get(repair) > 100, "happened often");
         for (Scenario scenario : Scenario.values()) {
             if (scenario != Scenario.SHARED_RECEIVES) {
-                assertThat(tally.runsWithCasualties.get(scenario)).as("%s", scenario).isBetween(20L, tally.runs.get(scenario) - 1);
+                assertThat(tally.runsWithCasualties.get(scenario))
+                        .as("%s", scenario)
+                        .isBetween(20L, tally.runs.get(scenario) - 1);
             }
         }
     }
@@ -29,7 +31,9 @@ class FaultRunsTest {
     @Test
     void aSeedRepeatsItsRunPacketForPacket() throws Exception {
         for (int seed = 0; seed < 20; seed++) {
-            assertThat(simulate(0, "--trace", "" + seed)).contains("opcode").isEqualTo(simulate(0, "--trace", "" + seed));
+            assertThat(simulate(0, "--trace", "" + seed))
+                    .contains("opcode")
+                    .isEqualTo(simulate(0, "--trace", "" + seed));
         }
     }
 
@@ -47,7 +51,8 @@ class FaultRunsTest {
 
     private static String simulate(int expectedStatus, String... words) throws Exception {
         ByteArrayOutputStream text = new ByteArrayOutputStream();
-        assertThat(Simulate.run(List.of(words), new PrintStream(text, true, StandardCharsets.UTF_8))).isEqualTo(expectedStatus);
+        assertThat(Simulate.run(List.of(words), new PrintStream(text, true, StandardCharsets.UTF_8)))
+                .isEqualTo(expectedStatus);
         return text.toString(StandardCharsets.UTF_8);
     }
 }

@@ -74,17 +74,23 @@ final class HandshakeRun extends Run {
                 hearAll(client.id.channel());
             }
         }
-        List<Deed> due = deeds.stream().filter(deed -> deed.dueNanos <= network.nowNanos()).toList();
+        List<Deed> due = deeds.stream()
+                .filter(deed -> deed.dueNanos <= network.nowNanos())
+                .toList();
         deeds.removeAll(due);
         due.forEach(deed -> deed.action.run());
         deedsDone += due.size();
-        return deedsDone + Stream.concat(clients.stream(), servers.values().stream()).mapToInt(Party::poll).sum();
+        return deedsDone
+                + Stream.concat(clients.stream(), servers.values().stream())
+                        .mapToInt(Party::poll)
+                        .sum();
     }
 
     private void hearAll(EventChannel channel) {
         for (ConnectionEvent event = channel.poll(); event != null; event = channel.poll()) {
             if (event.type() == ConnectionEvent.Type.CONNECT_REQUEST) {
-                Party party = new Party(this, server, event.id(), event.parameters().privateData()[0]);
+                Party party =
+                        new Party(this, server, event.id(), event.parameters().privateData()[0]);
                 check(servers.put(party.number, party) == null, "a request comes once", party);
                 later(() -> answer(party));
                 meddleWith(party);

@@ -15,7 +15,8 @@ import java.util.regex.Pattern;
 
 /** One side of a handshake in a {@link HandshakeRun}. Once established, it sends its number to the other. */
 final class Party {
-    private static final Pattern STORY = Pattern.compile("( REJECTED| UNREACHABLE| ESTABLISHED( DISCONNECTED( TIME_WAIT_ENDED)?)?)?");
+    private static final Pattern STORY =
+            Pattern.compile("( REJECTED| UNREACHABLE| ESTABLISHED( DISCONNECTED( TIME_WAIT_ENDED)?)?)?");
 
     final ConnectionId id;
     final QueuePair queuePair;
@@ -96,7 +97,11 @@ final class Party {
 
     void checkAgainst(Party peer) {
         check(!sent || peer.received || peer.gone, "what was sent was received", this, peer);
-        check(!willing || !peer.willing || (isUp() && sent && received), "a connection that both want works", this, peer);
+        check(
+                !willing || !peer.willing || (isUp() && sent && received),
+                "a connection that both want works",
+                this,
+                peer);
     }
 
     @Override
@@ -105,7 +110,12 @@ final class Party {
     }
 
     private static boolean succeeds(Completion completion) {
-        check(completion.isSuccess() || completion.status() == Status.FLUSHED || completion.status() == Status.RETRY_EXCEEDED, "a request fails only with its connection", completion);
+        check(
+                completion.isSuccess()
+                        || completion.status() == Status.FLUSHED
+                        || completion.status() == Status.RETRY_EXCEEDED,
+                "a request fails only with its connection",
+                completion);
         return completion.isSuccess();
     }
 }

@@ -133,15 +133,21 @@ class PeerTroubleTest {
 
     @Test
     void thePathMtuIsTheLargestThatBothRoutesCarry() {
-        Map.of(576, 256, 1000, 512, 1500, 1024, 4000, 2048, 9000, 4096).forEach((interfaceBytes, pathBytes) -> Seeds.run(2, network -> {
-            Node client = network.addHost().addNode();
-            Node server = network.addHost().addNode();
-            (network.seed() == 0 ? client : server).host().mtuBytes(interfaceBytes);
-            Listener listener = server.device().listen(new InetSocketAddress(server.host().ipv6(), 7));
-            Task<Connection> accepted = network.fork(listener::accept);
-            assertThat(client.device().connect(listener.address()).query().pathMtuBytes()).isEqualTo(pathBytes);
-            assertThat(accepted.join().query().pathMtuBytes()).isEqualTo(pathBytes);
-        }));
+        Map.of(576, 256, 1000, 512, 1500, 1024, 4000, 2048, 9000, 4096)
+                .forEach((interfaceBytes, pathBytes) -> Seeds.run(2, network -> {
+                    Node client = network.addHost().addNode();
+                    Node server = network.addHost().addNode();
+                    (network.seed() == 0 ? client : server).host().mtuBytes(interfaceBytes);
+                    Listener listener = server.device()
+                            .listen(new InetSocketAddress(server.host().ipv6(), 7));
+                    Task<Connection> accepted = network.fork(listener::accept);
+                    assertThat(client.device()
+                                    .connect(listener.address())
+                                    .query()
+                                    .pathMtuBytes())
+                            .isEqualTo(pathBytes);
+                    assertThat(accepted.join().query().pathMtuBytes()).isEqualTo(pathBytes);
+                }));
     }
 
     @Test

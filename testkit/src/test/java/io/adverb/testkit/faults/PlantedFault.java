@@ -27,7 +27,11 @@ record PlantedFault(String name, String file, String original, String replacemen
         return Arrays.stream(Files.readString(LIST).split("\n\n"))
                 .filter(paragraph -> !paragraph.startsWith("#"))
                 .map(paragraph -> paragraph.lines().toList())
-                .map(lines -> new PlantedFault(lines.get(0), lines.get(1), lines.get(2).substring(2), lines.get(3).substring(2)))
+                .map(lines -> new PlantedFault(
+                        lines.get(0),
+                        lines.get(1),
+                        lines.get(2).substring(2),
+                        lines.get(3).substring(2)))
                 .toList();
     }
 
@@ -47,22 +51,37 @@ record PlantedFault(String name, String file, String original, String replacemen
     String find(Path emptyFolder) throws Exception {
         String classPath = System.getProperty("java.class.path");
         Path copy = Files.writeString(emptyFolder.resolve(Path.of(file).getFileName()), plant());
-        if (ToolProvider.getSystemJavaCompiler().run(null, null, null, "-proc:none", "-cp", classPath, copy.toString(), "-d", emptyFolder.toString()) != 0) {
+        if (ToolProvider.getSystemJavaCompiler()
+                        .run(
+                                null,
+                                null,
+                                null,
+                                "-proc:none",
+                                "-cp",
+                                classPath,
+                                copy.toString(),
+                                "-d",
+                                emptyFolder.toString())
+                != 0) {
             throw new IllegalStateException("'" + name + "' does not compile: correct it in " + LIST);
         }
         List<URL> places = new ArrayList<>(List.of(emptyFolder.toUri().toURL()));
         for (String place : classPath.split(File.pathSeparator, -1)) {
             places.add(Path.of(place).toUri().toURL());
         }
-        try (URLClassLoader loader = new URLClassLoader(places.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
-            return (String) loader.loadClass(Simulate.class.getName()).getMethod("firstFailure", int.class).invoke(null, SEEDS);
+        try (URLClassLoader loader =
+                new URLClassLoader(places.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+            return (String) loader.loadClass(Simulate.class.getName())
+                    .getMethod("firstFailure", int.class)
+                    .invoke(null, SEEDS);
         }
     }
 
     private String plant() throws IOException {
         String source = Files.readString(SOURCES.resolve(file));
         if (!source.contains(original) || source.indexOf(original) != source.lastIndexOf(original)) {
-            throw new IllegalStateException(file + " does not have '" + original + "' exactly once: correct it in " + LIST);
+            throw new IllegalStateException(
+                    file + " does not have '" + original + "' exactly once: correct it in " + LIST);
         }
         return source.replace(original, replacement);
     }

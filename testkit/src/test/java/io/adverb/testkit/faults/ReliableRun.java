@@ -49,7 +49,9 @@ final class ReliableRun extends Run {
         addMishap();
         drive(this::turn, () -> streams.stream().allMatch(Traffic::isDone));
         casualties = streams.stream().mapToInt(Traffic::failedRequests).sum();
-        check(mayFail || streams.stream().noneMatch(Traffic::hasFailed), "nothing fails on a network that heals in time");
+        check(
+                mayFail || streams.stream().noneMatch(Traffic::hasFailed),
+                "nothing fails on a network that heals in time");
 
         // Packets that were held back arrive now, and must change nothing.
         network.faults().heal();
@@ -87,7 +89,8 @@ final class ReliableRun extends Run {
         ConnectionId client = resolved(one, PortSpace.RELIABLE, listener);
         client.attach(near);
         client.connect(parameters());
-        ConnectionId server = await(listener, ConnectionEvent.Type.CONNECT_REQUEST).id();
+        ConnectionId server =
+                await(listener, ConnectionEvent.Type.CONNECT_REQUEST).id();
         server.attach(far);
         server.accept(parameters());
         await(client, ConnectionEvent.Type.ESTABLISHED);
@@ -121,9 +124,15 @@ final class ReliableRun extends Run {
         int kind = random.nextInt(16);
         mayFail = kind < 3;
         switch (kind) {
-            case 0 -> Weather.partitionSoon(network, random, one.host(), other.host(), Duration.ofSeconds(random.nextInt(1, 60)));
+            case 0 ->
+                Weather.partitionSoon(
+                        network, random, one.host(), other.host(), Duration.ofSeconds(random.nextInt(1, 60)));
             case 1 -> soon(node::kill);
-            case 2 -> soon(managed ? ids.get(victim)::disconnect : () -> ends.get(victim).modify(QueuePairAttributes.to(State.ERROR)));
+            case 2 ->
+                soon(
+                        managed
+                                ? ids.get(victim)::disconnect
+                                : () -> ends.get(victim).modify(QueuePairAttributes.to(State.ERROR)));
             case 3, 4, 5 -> Weather.partitionSoon(network, random, one.host(), other.host(), shortWhile());
             case 6 -> soon(() -> pause(node));
             case 7 -> soon(() -> drain(ends.get(victim)));
@@ -166,7 +175,9 @@ final class ReliableRun extends Run {
     }
 
     private ConnectionParameters parameters() {
-        return ConnectionParameters.defaults().incomingReadDepth(random.nextInt(1, 8)).outgoingReadDepth(random.nextInt(1, 8));
+        return ConnectionParameters.defaults()
+                .incomingReadDepth(random.nextInt(1, 8))
+                .outgoingReadDepth(random.nextInt(1, 8));
     }
 
     private QueuePairOptions queues() {

@@ -54,7 +54,8 @@ abstract class Run {
 
     static void check(boolean holds, String rule, Object... subjects) {
         if (!holds) {
-            throw new AssertionError("it is not true that " + rule + (subjects.length == 0 ? "" : ": " + Arrays.toString(subjects)));
+            throw new AssertionError(
+                    "it is not true that " + rule + (subjects.length == 0 ? "" : ": " + Arrays.toString(subjects)));
         }
     }
 
@@ -69,7 +70,9 @@ abstract class Run {
         network.runFor(TIME_TO_FORGET);
         for (Node node : nodes) {
             check(node.count(Counter.INTERNAL_ERRORS) == 0, "no invariant broke");
-            check(node.count(Counter.DROPPED_MALFORMED) + node.count(Counter.CM_DROPPED_MALFORMED) == 0, "no malformed packet was sent");
+            check(
+                    node.count(Counter.DROPPED_MALFORMED) + node.count(Counter.CM_DROPPED_MALFORMED) == 0,
+                    "no malformed packet was sent");
             check(node.count(Counter.ERROR_NAKS_SENT) == 0, "no valid request was refused");
             List<String> unclosed = Devices.unclosedObjects(node.device());
             check(unclosed.isEmpty(), "no object leaks", unclosed);

@@ -26,7 +26,8 @@ final class SharedReceiveRun extends Run {
     private final class Sender {
         final QueuePair queuePair;
         final Region source;
-        final int[] lengths = random.ints(random.nextInt(1, MOST_MESSAGES + 1), 0, roomBytes + 1).toArray();
+        final int[] lengths = random.ints(random.nextInt(1, MOST_MESSAGES + 1), 0, roomBytes + 1)
+                .toArray();
         final int[] keys = new int[lengths.length];
         int completed;
         int delivered;
@@ -74,7 +75,8 @@ final class SharedReceiveRun extends Run {
     }
 
     private void start(Node client) throws InterruptedException {
-        QueuePairOptions queues = QueuePairOptions.defaults().sendDepth(MOST_MESSAGES).receiveDepth(0);
+        QueuePairOptions queues =
+                QueuePairOptions.defaults().sendDepth(MOST_MESSAGES).receiveDepth(0);
         Sender sender = new Sender(queuePair(client, queues));
         QueuePair receiver = queuePair(server, queues.sharedReceives(shared).receiveCompletions(arrivals));
         receiver.setAttachment(sender);
@@ -100,7 +102,13 @@ final class SharedReceiveRun extends Run {
         }
         seen += arrivals.poll(this::onArrival, depth);
         for (Sender sender : senders) {
-            seen += sender.queuePair.sendCompletions().poll(completion -> check(completion.orThrow().id() == sender.completed++, "sends complete once and in order"), MOST_MESSAGES);
+            seen += sender.queuePair
+                    .sendCompletions()
+                    .poll(
+                            completion -> check(
+                                    completion.orThrow().id() == sender.completed++,
+                                    "sends complete once and in order"),
+                            MOST_MESSAGES);
         }
         return seen;
     }
@@ -113,9 +121,15 @@ final class SharedReceiveRun extends Run {
     private void onArrival(Completion completion) {
         Sender sender = (Sender) completion.orThrow().queuePair().attachment();
         int id = sender.delivered++;
-        check(id < sender.lengths.length && !freeBuffers.contains(completion.id()), "a message arrives once", completion);
+        check(
+                id < sender.lengths.length && !freeBuffers.contains(completion.id()),
+                "a message arrives once",
+                completion);
         MemorySegment bytes = buffers.segment().asSlice(completion.id() * roomBytes, completion.length());
-        check(bytes.mismatch(sender.source.segment().asSlice(id, sender.lengths[id])) < 0, "a message keeps its bytes", completion);
+        check(
+                bytes.mismatch(sender.source.segment().asSlice(id, sender.lengths[id])) < 0,
+                "a message keeps its bytes",
+                completion);
         int key = completion.hasInvalidatedKey() ? completion.invalidatedKey() : INVALIDATES_NOTHING;
         check(key == sender.keys[id], "a message invalidates the key that it names", completion);
         bytes.fill((byte) 0);

@@ -45,7 +45,12 @@ final class Tally {
     }
 
     void print(PrintStream out) {
-        runs.forEach((scenario, count) -> out.printf(Locale.ROOT, "%-26s %,13d runs, of which %,d lost or flushed something%n", scenario, count, runsWithCasualties.getOrDefault(scenario, 0L)));
+        runs.forEach((scenario, count) -> out.printf(
+                Locale.ROOT,
+                "%-26s %,13d runs, of which %,d lost or flushed something%n",
+                scenario,
+                count,
+                runsWithCasualties.getOrDefault(scenario, 0L)));
         counts.forEach((counter, count) -> out.printf(Locale.ROOT, "%-26s %,13d%n", counter, count));
     }
 }

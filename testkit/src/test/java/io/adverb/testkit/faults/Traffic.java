@@ -49,7 +49,8 @@ final class Traffic {
         steps = plan.steps;
         receiving = steps.stream().filter(Step::usesReceive).toList();
         local = run.region(requester.domain(), plan.localBytes);
-        remote = run.region(responder.domain(), plan.remoteBytes, Access.REMOTE_READ, Access.REMOTE_WRITE, Access.REMOTE_ATOMIC);
+        remote = run.region(
+                responder.domain(), plan.remoteBytes, Access.REMOTE_READ, Access.REMOTE_WRITE, Access.REMOTE_ATOMIC);
         for (Step step : steps.reversed()) {
             if (step.verb == Step.Verb.READ) {
                 step.scatter(remote.segment(), step.remote);
@@ -103,9 +104,14 @@ final class Traffic {
         for (Step step : steps.subList(0, succeeded)) {
             check(!step.usesReceive() || consumed.contains(step), "a success has completed its receive", step);
         }
-        check(IntStream.rangeClosed(succeeded, steps.size()).anyMatch(this::remoteMemoryIsAsAfter), "the responder's memory is as after the first so many requests or more, each run once", succeeded);
+        check(
+                IntStream.rangeClosed(succeeded, steps.size()).anyMatch(this::remoteMemoryIsAsAfter),
+                "the responder's memory is as after the first so many requests or more, each run once",
+                succeeded);
         steps.forEach(step -> wipe(local.segment(), step.local));
-        check(local.segment().mismatch(MemorySegment.ofArray(new byte[(int) local.length()])) < 0, "the requester's bytes between its pieces are untouched");
+        check(
+                local.segment().mismatch(MemorySegment.ofArray(new byte[(int) local.length()])) < 0,
+                "the requester's bytes between its pieces are untouched");
     }
 
     private void postReceives(int most) {
@@ -120,7 +126,10 @@ final class Traffic {
     }
 
     private void onSendCompletion(Completion completion) {
-        check(completion.id() >= completed && completion.id() < posted, "requests complete once and in order", completion);
+        check(
+                completion.id() >= completed && completion.id() < posted,
+                "requests complete once and in order",
+                completion);
         Step step = steps.get((int) completion.id());
         for (Step passedOver : steps.subList(completed, step.id)) {
             check(!passedOver.signalled && !sendFailed, "no completion is lost", passedOver);
@@ -133,7 +142,11 @@ final class Traffic {
             onSuccess(step);
         } else {
             Status status = completion.status();
-            check(status == Status.FLUSHED || (status == Status.RETRY_EXCEEDED && !sendFailed), "only silence fails a request", step, status);
+            check(
+                    status == Status.FLUSHED || (status == Status.RETRY_EXCEEDED && !sendFailed),
+                    "only silence fails a request",
+                    step,
+                    status);
             sendFailed = true;
         }
     }
@@ -148,7 +161,10 @@ final class Traffic {
     }
 
     private void onReceiveCompletion(Completion completion) {
-        check(receivesCompleted < receivesPosted && completion.id() == receiving.get(receivesCompleted).id, "receives complete once and in order", completion);
+        check(
+                receivesCompleted < receivesPosted && completion.id() == receiving.get(receivesCompleted).id,
+                "receives complete once and in order",
+                completion);
         Step step = receiving.get(receivesCompleted++);
         if (!completion.isSuccess()) {
             check(completion.status() == Status.FLUSHED, "a receive fails only by a flush", completion);
@@ -156,13 +172,21 @@ final class Traffic {
             return;
         }
         check(!receiveFailed, "no success follows a flush", step);
-        check(completion.operation() == (step.verb == Step.Verb.SEND ? Operation.RECEIVE : Operation.RECEIVE_WRITE)
-                && completion.length() == step.length()
-                && (completion.hasImmediate() ? completion.immediate() : -1) == (step.immediate ? step.id : -1), "a receive describes its message", step, completion);
+        check(
+                completion.operation() == (step.verb == Step.Verb.SEND ? Operation.RECEIVE : Operation.RECEIVE_WRITE)
+                        && completion.length() == step.length()
+                        && (completion.hasImmediate() ? completion.immediate() : -1) == (step.immediate ? step.id : -1),
+                "a receive describes its message",
+                step,
+                completion);
         // Everything sent before it must be there too. Wiping it now shows any packet that is placed again.
         for (Step earlier : steps.subList(0, step.id + 1)) {
             if ((earlier.verb == Step.Verb.SEND || earlier.verb == Step.Verb.WRITE) && consumed.add(earlier)) {
-                check(earlier.liesIn(remote.segment(), earlier.remote), "a message has landed before a later one completes", earlier, step);
+                check(
+                        earlier.liesIn(remote.segment(), earlier.remote),
+                        "a message has landed before a later one completes",
+                        earlier,
+                        step);
                 wipe(remote.segment(), earlier.remote);
             }
         }

@@ -107,7 +107,8 @@ final class UnreliableRun extends Run {
         ConnectionId client = resolved(from, PortSpace.DATAGRAM, listener);
         client.attach(sender);
         client.connect(ConnectionParameters.defaults());
-        ConnectionId service = await(listener, ConnectionEvent.Type.CONNECT_REQUEST).id();
+        ConnectionId service =
+                await(listener, ConnectionEvent.Type.CONNECT_REQUEST).id();
         service.attach(receivers.getFirst());
         service.accept(ConnectionParameters.defaults());
         sendAsTold(await(client, ConnectionEvent.Type.ESTABLISHED));
@@ -163,17 +164,35 @@ final class UnreliableRun extends Run {
 
     private void checkArrivals(QueuePair receiver, Region target, long duplicates) {
         List<Integer> arrived = new ArrayList<>();
-        receiver.receiveCompletions().poll(completion -> {
-            int id = completion.orThrow().immediate();
-            check(completion.id() == MESSAGES + arrived.size(), "receives are used once and in order", completion);
-            check(completion.length() == headerBytes + lengths[id], "a message keeps its length", completion);
-            long at = (completion.operation() == Operation.RECEIVE ? completion.id() : id) * roomBytes + headerBytes;
-            MemorySegment sent = source.segment().asSlice((long) id * roomBytes, lengths[id]);
-            check(target.segment().asSlice(at, lengths[id]).mismatch(sent) < 0, "a message keeps its bytes", id);
-            arrived.add(id);
-        }, Integer.MAX_VALUE);
-        List<Integer> late = IntStream.range(MESSAGES - LATE_MESSAGES, MESSAGES).boxed().toList();
-        check(arrived.subList(Math.max(0, arrived.size() - LATE_MESSAGES), arrived.size()).equals(late), "a healed network loses nothing", arrived);
+        receiver.receiveCompletions()
+                .poll(
+                        completion -> {
+                            int id = completion.orThrow().immediate();
+                            check(
+                                    completion.id() == MESSAGES + arrived.size(),
+                                    "receives are used once and in order",
+                                    completion);
+                            check(
+                                    completion.length() == headerBytes + lengths[id],
+                                    "a message keeps its length",
+                                    completion);
+                            long at = (completion.operation() == Operation.RECEIVE ? completion.id() : id) * roomBytes
+                                    + headerBytes;
+                            MemorySegment sent = source.segment().asSlice((long) id * roomBytes, lengths[id]);
+                            check(
+                                    target.segment().asSlice(at, lengths[id]).mismatch(sent) < 0,
+                                    "a message keeps its bytes",
+                                    id);
+                            arrived.add(id);
+                        },
+                        Integer.MAX_VALUE);
+        List<Integer> late =
+                IntStream.range(MESSAGES - LATE_MESSAGES, MESSAGES).boxed().toList();
+        check(
+                arrived.subList(Math.max(0, arrived.size() - LATE_MESSAGES), arrived.size())
+                        .equals(late),
+                "a healed network loses nothing",
+                arrived);
         int distinct = new HashSet<>(arrived).size();
         check(arrived.size() - distinct <= duplicates, "only the network makes copies", arrived);
         casualties += MESSAGES - distinct;

@@ -12,7 +12,8 @@ import java.util.random.RandomGenerator;
 
 /** Draws a network's faults from its seed. */
 final class Weather {
-    private static final MemorySegment NOISE = MemorySegment.ofArray(new SplittableRandom(1).longs(1 << 16).toArray());
+    private static final MemorySegment NOISE =
+            MemorySegment.ofArray(new SplittableRandom(1).longs(1 << 16).toArray());
 
     private Weather() {}
 

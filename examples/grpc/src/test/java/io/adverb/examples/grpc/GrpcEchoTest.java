@@ -68,7 +68,8 @@ class GrpcEchoTest {
                         channel.newCall(EchoService.ONCE, CallOptions.DEFAULT), noise(1 << bits)))
                 .toList();
         for (int bits = 0; bits < replies.size(); bits++) {
-            assertThat(Arrays.mismatch(replies.get(bits).get(), noise(1 << bits))).isEqualTo(-1);
+            assertThat(Arrays.mismatch(replies.get(bits).get(), noise(1 << bits)))
+                    .isEqualTo(-1);
         }
     }
 
@@ -119,7 +120,9 @@ class GrpcEchoTest {
     }
 
     private static void expectFailure(Status.Code code, ThrowingCallable call) {
-        assertThatThrownBy(call).extracting(failure -> Status.fromThrowable(failure).getCode()).isEqualTo(code);
+        assertThatThrownBy(call)
+                .extracting(failure -> Status.fromThrowable(failure).getCode())
+                .isEqualTo(code);
     }
 
     private static byte[] noise(int length) {
