@@ -38,6 +38,10 @@ class CmAgentTest {
 
     @Test
     void closingAChannelDisconnectsItsPeers() {
+        connectAndCloseAChannel();
+    }
+
+    private void connectAndCloseAChannel() {
         int caller = request(listen());
         expect(server, Codes.RDMA_CM_EVENT_CONNECT_REQUEST);
         assertThat(ConnParam.LAYOUT.describe(EventResp.CONN.slice(out)))
@@ -205,7 +209,7 @@ class CmAgentTest {
             }
             assertThat(write(wild, encode(command, in))).isGreaterThanOrEqualTo(-Errno.ECANCELED);
         }
-        closingAChannelDisconnectsItsPeers();
+        connectAndCloseAChannel();
     }
 
     private int create(int channel) {

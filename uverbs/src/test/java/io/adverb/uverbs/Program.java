@@ -71,7 +71,7 @@ final class Program implements AutoCloseable {
     }
 
     void close(int descriptor) {
-        descriptors.remove((Integer) descriptor);
+        descriptors.removeIf(open -> open == descriptor);
         Descriptors.close(descriptor);
     }
 

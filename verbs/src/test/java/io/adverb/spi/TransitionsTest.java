@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.adverb.AddressVector;
 import io.adverb.QueuePair.State;
-import io.adverb.QueuePair.Type;
+import io.adverb.QueuePair;
 import io.adverb.QueuePairAttributes;
 import io.adverb.QueuePairAttributes.Name;
 import java.net.InetAddress;
@@ -44,14 +44,14 @@ class TransitionsTest {
 
     @ParameterizedTest
     @EnumSource
-    void agreesWithLinux(Type type) {
+    void agreesWithLinux(QueuePair.Type type) {
         Map<String, String> table = new HashMap<>();
         LINUX.lines()
                 .map(row -> row.split("\\|", -1))
                 .forEach(row -> table.put(row[0].trim(), row[type.ordinal() + 1]));
         for (State from : State.values()) {
             // A reliable queue pair is never in this state.
-            if (from == State.SEND_ERROR && type == Type.RELIABLE) {
+            if (from == State.SEND_ERROR && type == QueuePair.Type.RELIABLE) {
                 continue;
             }
             for (State to : State.values()) {
@@ -69,7 +69,7 @@ class TransitionsTest {
     }
 
     /** Starts from the required attributes, and adds or removes each name in turn. */
-    private static void checkAttributes(Type type, State from, State to, List<String> listed) {
+    private static void checkAttributes(QueuePair.Type type, State from, State to, List<String> listed) {
         Set<Name> required = EnumSet.allOf(Name.class);
         required.removeIf(name -> !listed.contains(name.name()));
         assertThat(Transitions.check(type, from, change(to, required))).isEqualTo(to);

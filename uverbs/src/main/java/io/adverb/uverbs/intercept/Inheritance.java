@@ -1,5 +1,8 @@
 package io.adverb.uverbs.intercept;
 
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.TreeMap;
+import java.util.Map;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.adverb.linux.Procfs;
@@ -13,18 +16,19 @@ import java.util.List;
 
 /** What this process was started with, and passes on to a command as if no JVM stood between them. */
 public final class Inheritance {
-    private final List<Integer> inherited = openDescriptors();
+    /** With what each leads to, since the JVM's own threads open files for a moment and their numbers are reused. */
+    private final Map<Integer, String> inherited = openDescriptors();
 
     /** Takes stock. This must be done before the process opens anything that the command should not have. */
     public Inheritance() {
-        inherited.removeIf(descriptor -> descriptor > 2 && isTheJvms(descriptor));
+        inherited.entrySet().removeIf(open -> open.getKey() > 2 && isTheJvms(open.getValue()));
     }
 
     /** Returns the descriptors that are open now and were not inherited. */
     List<Integer> privateDescriptors() {
-        List<Integer> open = openDescriptors();
-        open.removeAll(inherited);
-        return open;
+        Map<Integer, String> open = openDescriptors();
+        open.entrySet().removeIf(one -> one.getValue().equals(inherited.get(one.getKey())));
+        return List.copyOf(open.keySet());
     }
 
     /** Returns a command's bytes as they were typed, which the JVM loses if they do not fit the locale. */
@@ -41,22 +45,24 @@ public final class Inheritance {
         return bytes;
     }
 
-    private static List<Integer> openDescriptors() {
-        List<Integer> open = new ArrayList<>();
+    /** Names each file by its device and inode, which a rename leaves alone, or by its path if it is the JVM's. */
+    private static Map<Integer, String> openDescriptors() {
+        Map<Integer, String> open = new TreeMap<>();
         String[] names = new File("/proc/self/fd").list();
         for (String name : names == null ? new String[0] : names) {
-            open.add(Integer.valueOf(name));
+            Path link = Path.of("/proc/self/fd", name);
+            try {
+                String file = Files.readSymbolicLink(link).toString();
+                Object key = Files.readAttributes(link, BasicFileAttributes.class).fileKey();
+                open.put(Integer.valueOf(name), isTheJvms(file) ? file : String.valueOf(key));
+            } catch (IOException closedSinceTheListing) {
+                // There is nothing to pass on or to close.
+            }
         }
         return open;
     }
 
-    private static boolean isTheJvms(int descriptor) {
-        try {
-            String file = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor))
-                    .toString();
-            return file.endsWith(".jar") || file.startsWith(System.getProperty("java.home") + "/");
-        } catch (IOException closedSinceTheListing) {
-            return true;
-        }
+    private static boolean isTheJvms(String file) {
+        return file.endsWith(".jar") || file.startsWith(System.getProperty("java.home") + "/");
     }
 }

@@ -1,5 +1,6 @@
 package io.adverb.soft.link.shm;
 
+import java.net.InetAddress;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.Access;
@@ -28,7 +29,7 @@ class SharedMemoryProcessTest {
     private static final int REGION_BYTES = 1 << 20;
 
     private final Device device = Device.open(DeviceOptions.defaults().link(LinkType.SHARED_MEMORY));
-    private final Listener listener = device.listen(new InetSocketAddress("127.0.0.1", 0));
+    private final Listener listener = device.listen(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0));
     private final Region region = device.defaultDomain().allocate(REGION_BYTES, Access.REMOTE_WRITE);
     private Process child;
 
@@ -38,7 +39,7 @@ class SharedMemoryProcessTest {
         Region region = device.defaultDomain().allocate(REGION_BYTES);
         region.segment().fill((byte) 9);
         Connection connection = device.connect(
-                new InetSocketAddress("127.0.0.1", Integer.parseInt(arguments[1])),
+                new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), Integer.parseInt(arguments[1])),
                 ConnectionOptions.defaults()
                         .timeout(PATIENCE)
                         .beforeHandshake(early -> early.receive(0, region, 0, 0)));
