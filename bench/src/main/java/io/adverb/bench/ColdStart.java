@@ -13,11 +13,11 @@ record ColdStart() implements Contender {
 
     @Override
     public Map<String, Double> run(Run run) throws IOException, InterruptedException {
-        String port = Probe.startFarEnd(run);
+        String server = Probe.startFarEnd(run, Placement.LOOPBACK.prepare(run));
         // Only the client is meant to be cold, so the server has one client first.
-        run.start(Run.java(FirstMessage.class), port).finish();
+        run.start(Run.java(FirstMessage.class), server).finish();
         long startNanos = System.nanoTime();
-        run.start(Run.java(FirstMessage.class), port).finish();
+        run.start(Run.java(FirstMessage.class), server).finish();
         return Map.of("seconds", (System.nanoTime() - startNanos) / 1e9);
     }
 }

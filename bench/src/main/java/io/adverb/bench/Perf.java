@@ -8,31 +8,36 @@ import java.util.Map;
 import java.util.Objects;
 
 /** {@code adverb perf} against {@code adverb perf serve}. In the first round a second, untimed run checks the data. */
-record Perf(String device, String link, String test, int sizeBytes, String options, Placement placement)
+record Perf(String link, String test, int sizeBytes, String options, String sharedOptions, Placement placement)
         implements Contender {
-    static Perf of(String device, String link, String test, int sizeBytes) {
-        return new Perf(device, link, test, sizeBytes, "", Placement.LOOPBACK);
+    static Perf of(String link, String test, int sizeBytes) {
+        return new Perf(link, test, sizeBytes, "", "", Placement.LOOPBACK);
     }
 
-    /** Adds options, separated by spaces. */
+    /** Adds options for the client, separated by spaces. */
     Perf with(String more) {
-        return new Perf(device, link, test, sizeBytes, options + " " + more, placement);
+        return new Perf(link, test, sizeBytes, options + " " + more, sharedOptions, placement);
+    }
+
+    Perf onBothEnds(String more) {
+        return new Perf(link, test, sizeBytes, options, sharedOptions + " " + more, placement);
     }
 
     Perf on(Placement other) {
-        return new Perf(device, link, test, sizeBytes, options, other);
+        return new Perf(link, test, sizeBytes, options, sharedOptions, other);
     }
 
     @Override
     public String label() {
-        return "Adverb " + link + " " + test + " " + Sizes.format(sizeBytes) + options + placement.suffix;
+        return "Adverb " + link + " " + test + " " + Sizes.format(sizeBytes) + options + sharedOptions
+                + placement.suffix;
     }
 
     @Override
     public Map<String, Double> run(Run run) throws IOException, InterruptedException {
         Placement.Ends ends = placement.prepare(run);
         List<String> adverb = Run.java(Main.class);
-        List<String> shared = List.of("--device", device, "--link", link);
+        List<String> shared = List.of(("--device soft --link " + link + sharedOptions).split(" "));
         String far = run.start(ends.far(), adverb, "perf", "serve", ends.farAddress() + ":0", shared)
                 .awaitLine("Serving on (\\S+)\\.")
                 .group(1);
@@ -42,7 +47,7 @@ record Perf(String device, String link, String test, int sizeBytes, String optio
 
         Map<String, Double> figures = run.start(ends.near(), adverb, client, shared, warmUp, "--seconds", run.seconds)
                 .figures();
-        if (run.isFirstRound) {
+        if (run.isFirstRound && !options.contains("--verify")) {
             run.start(ends.near(), adverb, client, shared, "--verify", "--warmup", 0, "--seconds", 0.3)
                     .finish();
         }

@@ -5,7 +5,11 @@ import static io.adverb.bench.Metric.MEAN_LATENCY;
 import static io.adverb.bench.Metric.MEDIAN_LATENCY;
 import static io.adverb.bench.Metric.MESSAGE_RATE;
 import static io.adverb.bench.Placement.ONE_CORE;
+import static io.adverb.bench.Placement.STOCK_BUFFERS;
 import static io.adverb.bench.Placement.VETH;
+import static io.adverb.bench.Placement.WIRE;
+import static io.adverb.bench.Placement.WIRE_LOSING_1;
+import static io.adverb.bench.Placement.WIRE_LOSING_10;
 import static io.adverb.bench.Target.REPORT;
 import static io.adverb.bench.Target.atLeast;
 import static io.adverb.bench.Target.atMost;
@@ -16,6 +20,7 @@ import io.adverb.bench.peers.PipeKind;
 import io.adverb.bench.probes.Allocation;
 import io.adverb.bench.probes.Footprint;
 import io.adverb.bench.probes.IdleCpu;
+import io.adverb.bench.probes.ManySenders;
 import io.adverb.bench.probes.ManyThreads;
 import io.adverb.bench.probes.PoolBenchmark;
 import io.adverb.bench.probes.VirtualThreads;
@@ -47,6 +52,7 @@ final class Rows {
         table.wire();
         table.scale();
         table.sharedMemory();
+        table.loss();
         table.hardware();
         table.nativePrograms();
         table.netty();
@@ -103,15 +109,15 @@ final class Rows {
 
     private void sharedMemory() {
         group = "shm";
-        Perf latency = Perf.of("soft", "shm", "send-lat", SMALL);
-        Perf rate = Perf.of("soft", "shm", "send-bw", SMALL);
-        Perf writes = Perf.of("soft", "shm", "write-bw", LARGE);
+        Perf latency = Perf.of("shm", "send-lat", SMALL);
+        Perf rate = Perf.of("shm", "send-bw", SMALL);
+        Perf writes = Perf.of("shm", "write-bw", LARGE);
         Ucx bandwidth = Ucx.sharedMemory("tag_bw", LARGE);
         ratio("shm-lat", MEDIAN_LATENCY, latency, Ucx.sharedMemory("tag_lat", SMALL), atMost(1));
         ratio("shm-rate", MESSAGE_RATE, rate, Ucx.sharedMemory("tag_bw", SMALL), atLeast(1.2));
         ratio("shm-write-bw", BANDWIDTH, writes, bandwidth, atLeast(2));
-        ratio("shm-send-bw", BANDWIDTH, Perf.of("soft", "shm", "send-bw", LARGE), bandwidth, atLeast(2));
-        Perf writeLatency = Perf.of("soft", "shm", "write-lat", SMALL);
+        ratio("shm-send-bw", BANDWIDTH, Perf.of("shm", "send-bw", LARGE), bandwidth, atLeast(2));
+        Perf writeLatency = Perf.of("shm", "write-lat", SMALL);
         ratio("shm-put-lat", MEDIAN_LATENCY, writeLatency, Ucx.sharedMemory("ucp_put_lat", SMALL), REPORT);
         ratio("shm-put-bw", BANDWIDTH, writes, Ucx.sharedMemory("ucp_put_bw", LARGE), REPORT);
         for (PipeKind kind : List.of(PipeKind.AERON_IPC, PipeKind.BARE_RING)) {
@@ -119,6 +125,29 @@ final class Rows {
             ratio(name + "-lat", MEDIAN_LATENCY, latency, JavaPeer.latency(kind, SMALL), REPORT);
             ratio(name + "-rate", MESSAGE_RATE, rate, JavaPeer.stream(kind, SMALL), REPORT);
             ratio(name + "-bw", BANDWIDTH, writes, JavaPeer.stream(kind, LARGE), REPORT);
+        }
+    }
+
+    private void loss() {
+        group = "loss";
+        Perf checked = WRITE_BW.with("--verify");
+        Perf lossless = checked.on(VETH);
+        ratio("injected-1-percent", BANDWIDTH, lossless.onBothEnds("--faults loss=1%"), lossless, atLeast(0.5));
+        ratio("injected-10-percent", BANDWIDTH, lossless.onBothEnds("--faults loss=10%"), lossless, REPORT);
+        ratio("nftables-1-percent", BANDWIDTH, checked.on(WIRE_LOSING_1), checked.on(WIRE), atLeast(0.5));
+        ratio("nftables-10-percent", BANDWIDTH, checked.on(WIRE_LOSING_10), checked.on(WIRE), REPORT);
+        ratio("stock-buffers", BANDWIDTH, checked.on(STOCK_BUFFERS), lossless, atLeast(0.7));
+        Metric share = new Metric("slowest_share", "of the mean");
+        for (Placement placement : List.of(VETH, STOCK_BUFFERS)) {
+            String name = placement == VETH ? "eight-senders" : "eight-senders-stock";
+            Probe eight = Probe.withFarEnd(ManySenders.class, "8").on(placement);
+            ratio(
+                    name,
+                    BANDWIDTH,
+                    eight,
+                    Probe.withFarEnd(ManySenders.class, "1").on(placement),
+                    atLeast(0.7));
+            value(name + "-slowest", share, eight, atLeast(0.5));
         }
     }
 
@@ -161,7 +190,7 @@ final class Rows {
     }
 
     private static Perf udp(String test, int sizeBytes) {
-        return Perf.of("soft", "udp", test, sizeBytes);
+        return Perf.of("udp", test, sizeBytes);
     }
 
     private void ratio(String name, Metric metric, Contender ours, Contender peer, Target target) {

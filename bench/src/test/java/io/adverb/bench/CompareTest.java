@@ -44,6 +44,13 @@ class CompareTest {
     }
 
     @Test
+    @Tag("root")
+    void runsUnderLossAndWithManySenders() {
+        runs("nftables-10-percent");
+        runs("eight-senders-stock-slowest");
+    }
+
+    @Test
     void refusesAnUnknownRow() {
         assertThat(compare("sned-lat")).isEqualTo(2);
         assertThat(out.toString()).contains("no row or group 'sned-lat'");
@@ -56,7 +63,7 @@ class CompareTest {
 
     @Test
     void judgesTheMedianOfEachRoundsRatio() {
-        Contender ours = Perf.of("soft", "udp", "send-bw", 64);
+        Contender ours = Perf.of("udp", "send-bw", 64);
         Contender peer = Ucx.tcp("tag_bw", 64);
         Scores scores = new Scores();
         for (double[] round : new double[][] {{2e6, 1e6}, {9e6, 1e6}, {6e6, 2e6}}) {

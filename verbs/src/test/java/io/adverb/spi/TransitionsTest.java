@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.adverb.AddressVector;
-import io.adverb.QueuePair.State;
 import io.adverb.QueuePair;
+import io.adverb.QueuePair.State;
 import io.adverb.QueuePairAttributes;
 import io.adverb.QueuePairAttributes.Name;
 import java.net.InetAddress;

@@ -12,9 +12,10 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
-/** Threads that each repeat a step on a connection of their own, all on one device. */
+/** Threads that each repeat a step on a connection of their own. */
 final class Crowd {
     /** Does a little work, and returns how many messages that completed. */
     interface Step {
@@ -34,25 +35,34 @@ final class Crowd {
     }
 
     /**
-     * Prints the total rate, and the fewest messages that any thread completed.
+     * Prints the total rate, which it returns too, and how the slowest thread did.
      *
-     * @param args the seconds of warm-up and of measurement, an {@link EchoServer}'s port and the number of threads
+     * @param args the seconds of warm-up and of measurement, an {@link EchoServer}'s address and the number of threads
+     * @param devices gives each thread's device
      */
-    static void measure(String[] args, Thread.Builder threads, Function<Connection, Step> steps)
+    static double measure(
+            String[] args, Thread.Builder threads, Supplier<Device> devices, Function<Connection, Step> steps)
             throws InterruptedException, ExecutionException {
         Crowd crowd = new Crowd(Integer.parseInt(args[3]));
+        List<FutureTask<Void>> tasks = new ArrayList<>();
+        for (int index = 0; index < crowd.size; index++) {
+            tasks.add(crowd.task(index, steps.apply(devices.get().connect(EchoServer.address(args[2])))));
+        }
+        tasks.forEach(threads::start);
+        Thread.sleep(Duration.ofNanos(Figures.nanos(args[0])));
+        double messagesPerSecond = crowd.report(Duration.ofNanos(Figures.nanos(args[1])));
+        crowd.isOver = true;
+        for (FutureTask<Void> task : tasks) {
+            task.get();
+        }
+        return messagesPerSecond;
+    }
+
+    /** Measures threads that share one device. */
+    static void measure(String[] args, Thread.Builder threads, Function<Connection, Step> steps)
+            throws InterruptedException, ExecutionException {
         try (Device device = Loopback.openDevice()) {
-            List<FutureTask<Void>> tasks = new ArrayList<>();
-            for (int index = 0; index < crowd.size; index++) {
-                tasks.add(crowd.task(index, steps.apply(device.connect(Loopback.address(Integer.parseInt(args[2]))))));
-            }
-            tasks.forEach(threads::start);
-            Thread.sleep(Duration.ofNanos(Figures.nanos(args[0])));
-            crowd.report(Duration.ofNanos(Figures.nanos(args[1])));
-            crowd.isOver = true;
-            for (FutureTask<Void> task : tasks) {
-                task.get();
-            }
+            measure(args, threads, () -> device, steps);
         }
     }
 
@@ -65,7 +75,7 @@ final class Crowd {
         });
     }
 
-    private void report(Duration measured) throws InterruptedException {
+    private double report(Duration measured) throws InterruptedException {
         long startNanos = System.nanoTime();
         long[] before = snapshot();
         Thread.sleep(measured);
@@ -73,8 +83,11 @@ final class Crowd {
         long elapsedNanos = System.nanoTime() - startNanos;
         Arrays.setAll(after, index -> after[index] - before[index]);
         LongSummaryStatistics messages = Arrays.stream(after).summaryStatistics();
-        Figures.print("msg_per_s", 1e9 * (double) messages.getSum() / (double) elapsedNanos);
+        double messagesPerSecond = 1e9 * (double) messages.getSum() / (double) elapsedNanos;
+        Figures.print("msg_per_s", messagesPerSecond);
         Figures.print("fewest", (double) messages.getMin());
+        Figures.print("slowest_share", (double) messages.getMin() / messages.getAverage());
+        return messagesPerSecond;
     }
 
     private long[] snapshot() {

@@ -11,10 +11,13 @@ import io.adverb.Operation;
 import io.adverb.QueuePairOptions;
 import io.adverb.Region;
 import io.adverb.bench.support.Servers;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 
 /** The probes' far end. It answers each message on any connection, and names writable memory in its private data. */
 public final class EchoServer {
     static final int MESSAGE_BYTES = 64;
+    static final int WRITABLE_BYTES = 1 << 20;
 
     private static final int MOST_CONNECTIONS = 12_000;
     private static final int SEND_DEPTH = 4;
@@ -23,7 +26,7 @@ public final class EchoServer {
 
     public static void main(String[] args) throws InterruptedException {
         Device device = Loopback.openDevice();
-        Region memory = device.defaultDomain().allocate(2 * MESSAGE_BYTES, Access.REMOTE_WRITE);
+        Region memory = device.defaultDomain().allocate(WRITABLE_BYTES, Access.REMOTE_WRITE, Access.REMOTE_READ);
         CompletionQueue completions = device.createCompletionQueue(MOST_CONNECTIONS * (SEND_DEPTH + 1));
         Thread.ofPlatform().daemon().start(() -> echo(completions, memory));
         ConnectionOptions options = ConnectionOptions.defaults()
@@ -33,11 +36,18 @@ public final class EchoServer {
                         .receiveDepth(1))
                 .privateData(memory.remote().toBytes())
                 .beforeHandshake(connection -> connection.receive(0, memory, 0, MESSAGE_BYTES));
-        Listener listener = device.listen(Loopback.address(0));
+        Listener listener = device.listen(address(args[0] + ":0"));
         Servers.announce(listener.address().getPort());
         for (int accepted = 0; accepted < MOST_CONNECTIONS; accepted++) {
             listener.accept(options);
         }
+    }
+
+    /** Reads an IPv4 address and a port. */
+    static InetSocketAddress address(String text) {
+        int colon = text.indexOf(':');
+        return new InetSocketAddress(
+                InetAddress.ofLiteral(text.substring(0, colon)), Integer.parseInt(text.substring(colon + 1)));
     }
 
     private static void echo(CompletionQueue completions, Region memory) {

@@ -10,7 +10,7 @@ public final class FirstMessage {
 
     public static void main(String[] args) throws InterruptedException {
         try (Device device = Loopback.openDevice()) {
-            Connection connection = device.connect(Loopback.address(Integer.parseInt(args[0])));
+            Connection connection = device.connect(EchoServer.address(args[0]));
             exchange(connection, connection.domain().allocate(2 * EchoServer.MESSAGE_BYTES));
         }
     }

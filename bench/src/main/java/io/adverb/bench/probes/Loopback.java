@@ -19,14 +19,10 @@ final class Loopback implements AutoCloseable {
 
     final Device near = openDevice();
     final Device far = openDevice();
-    private final Listener listener = far.listen(address(0));
+    private final Listener listener = far.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
 
     static Device openDevice() {
         return Device.open("soft");
-    }
-
-    static InetSocketAddress address(int port) {
-        return new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
     }
 
     /** Makes connections with the default options. */

@@ -1,8 +1,5 @@
 package io.adverb.uverbs.intercept;
 
-import java.nio.file.attribute.BasicFileAttributes;
-import java.util.TreeMap;
-import java.util.Map;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.adverb.linux.Procfs;
@@ -11,8 +8,11 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** What this process was started with, and passes on to a command as if no JVM stood between them. */
 public final class Inheritance {
@@ -53,7 +53,8 @@ public final class Inheritance {
             Path link = Path.of("/proc/self/fd", name);
             try {
                 String file = Files.readSymbolicLink(link).toString();
-                Object key = Files.readAttributes(link, BasicFileAttributes.class).fileKey();
+                Object key =
+                        Files.readAttributes(link, BasicFileAttributes.class).fileKey();
                 open.put(Integer.valueOf(name), isTheJvms(file) ? file : String.valueOf(key));
             } catch (IOException closedSinceTheListing) {
                 // There is nothing to pass on or to close.

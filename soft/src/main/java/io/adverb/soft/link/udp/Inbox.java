@@ -20,6 +20,8 @@ final class Inbox {
 
     private static final int DATAGRAMS_PER_CALL = 4;
 
+    final int socketBufferBytes;
+
     private final int slot;
     private final boolean bursts;
     private final Strays strays;
@@ -32,7 +34,8 @@ final class Inbox {
     private boolean backlog;
     private boolean closed;
 
-    Inbox(int slot, boolean bursts, Strays strays, Counters counters) {
+    Inbox(int slot, boolean bursts, int socketBufferBytes, Strays strays, Counters counters) {
+        this.socketBufferBytes = socketBufferBytes;
         this.slot = slot;
         this.bursts = bursts;
         this.strays = strays;

@@ -11,9 +11,6 @@ import java.net.InetAddress;
 
 /** A socket on the RoCE port of one local address or multicast group. */
 class ReceiveSocket extends Source {
-    /** What to ask for. Without privilege the kernel grants no more than net.core.rmem_max or wmem_max. */
-    static final int BUFFER_BYTES = 4 << 20;
-
     private final InetAddress address;
     private final Gid gid;
     private final int interfaceIndex;
@@ -47,8 +44,10 @@ class ReceiveSocket extends Source {
             // NICs and Soft-RoCE send no UDP checksum, which IPv6 would otherwise insist on.
             Sockets.setOption(socket, Sockets.UDP_NO_CHECK6_RX, 1);
         }
-        if (!Sockets.trySetOption(socket, Sockets.SO_RCVBUFFORCE, BUFFER_BYTES)) {
-            Sockets.setOption(socket, Sockets.SO_RCVBUF, BUFFER_BYTES);
+        // The kernel doubles what it is asked for.
+        int askedBytes = inbox.socketBufferBytes / 2;
+        if (!Sockets.trySetOption(socket, Sockets.SO_RCVBUFFORCE, askedBytes)) {
+            Sockets.setOption(socket, Sockets.SO_RCVBUF, askedBytes);
         }
         if (inbox.takesBursts()) {
             // A kernel that lacks this cuts bursts up itself.

@@ -115,8 +115,8 @@ final class SendSocket extends Source {
             Sockets.setOption(socket, Sockets.IPV6_MULTICAST_IF, local.interfaceIndex());
             Sockets.trySetOption(socket, Sockets.IPV6_AUTOFLOWLABEL, 0);
         }
-        if (!Sockets.trySetOption(socket, Sockets.SO_SNDBUFFORCE, ReceiveSocket.BUFFER_BYTES)) {
-            Sockets.setOption(socket, Sockets.SO_SNDBUF, ReceiveSocket.BUFFER_BYTES);
+        if (!Sockets.trySetOption(socket, Sockets.SO_SNDBUFFORCE, Tuning.USUAL_BUFFER_BYTES / 2)) {
+            Sockets.setOption(socket, Sockets.SO_SNDBUF, Tuning.USUAL_BUFFER_BYTES / 2);
         }
         SocketFilter nothing = new SocketFilter();
         nothing.returnValue(SocketFilter.DROP);

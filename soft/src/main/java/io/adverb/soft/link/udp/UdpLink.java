@@ -28,9 +28,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The link to a real network, through Linux's UDP sockets. It needs no privilege. */
 public final class UdpLink implements Link {
-    /** Set to {@code off} to send and receive one packet in each system call. */
-    public static final String BURSTS_VARIABLE = "ADVERB_UDP_BURSTS";
-
     private final Counters counters = new Counters();
     private final RandomGenerator random = new KernelRandom();
     private final Reactor reactor = new Reactor();
@@ -45,9 +42,9 @@ public final class UdpLink implements Link {
     private final Groups groups;
     private boolean closed;
 
-    /** Opens a link that uses bursts where the kernel has them, unless {@link #BURSTS_VARIABLE} forbids it. */
+    /** Opens a link that uses bursts where the kernel has them, unless the environment forbids it. */
     public static UdpLink open() {
-        return open(burstsAllowed(System.getenv(BURSTS_VARIABLE)));
+        return open(Tuning.fromEnvironment(), true);
     }
 
     /** Opens a link. Without bursts it uses no segmentation, no coalescing and no batched calls. */
@@ -57,36 +54,31 @@ public final class UdpLink implements Link {
 
     /** Opens a link that may act as on a kernel that does not report closed sockets. */
     static UdpLink open(boolean bursts, boolean hearDepartures) {
+        return open(new Tuning(bursts, Tuning.USUAL_BUFFER_BYTES), hearDepartures);
+    }
+
+    private static UdpLink open(Tuning tuning, boolean hearDepartures) {
         if (!Platform.isSupported()) {
             throw new RdmaException(
                     Reason.NO_DEVICE,
                     "The UDP link cannot run on " + Platform.describe() + ". Choose the link auto or portable.");
         }
         try {
-            return new UdpLink(bursts && Datagrams.batchedCallsWork(), hearDepartures);
+            return new UdpLink(
+                    tuning.bursts() && Datagrams.batchedCallsWork(), tuning.receiveBufferBytes(), hearDepartures);
         } catch (ErrnoException e) {
             throw Failures.of("open a software device", e);
         }
     }
 
-    static boolean burstsAllowed(@Nullable String setting) {
-        if (setting == null || setting.isEmpty() || setting.equalsIgnoreCase("on")) {
-            return true;
-        }
-        if (setting.equalsIgnoreCase("off")) {
-            return false;
-        }
-        throw new IllegalArgumentException(BURSTS_VARIABLE + " is \"" + setting + "\". Set it to on or off.");
-    }
-
-    private UdpLink(boolean bursts, boolean hearDepartures) {
+    private UdpLink(boolean bursts, int receiveBufferBytes, boolean hearDepartures) {
         Registry registry = new Registry(random);
         slot = new Slot(registry, reactor, counters, random);
         try {
             host = new HostAddresses(reactor);
             ports = new Ports(registry, slot.number(), random);
             strays = new Strays(slot.number(), registry, ports, counters);
-            inbox = new Inbox(slot.number(), bursts, strays, counters);
+            inbox = new Inbox(slot.number(), bursts, receiveBufferBytes, strays, counters);
             outbox = new Outbox(bursts, counters);
             Neighbourhood neighbourhood = new Neighbourhood(slot.number(), registry, reactor, random, hearDepartures);
             bindings = new Bindings(host, neighbourhood, inbox, outbox, reactor, random);

@@ -1,6 +1,5 @@
 package io.adverb.soft.link.shm;
 
-import java.net.InetAddress;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.Access;
@@ -16,6 +15,7 @@ import io.adverb.Region;
 import io.adverb.RemoteRegion;
 import io.adverb.Status;
 import java.lang.foreign.ValueLayout;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -127,11 +127,14 @@ class TrafficTest extends LinkFixture {
     }
 
     @Test
-    void theOffSwitchTakesOnlyOnOrOff() {
-        assertThat(UdpLink.burstsAllowed(null)).isTrue();
-        assertThat(UdpLink.burstsAllowed("on")).isTrue();
-        assertThat(UdpLink.burstsAllowed("off")).isFalse();
-        assertThatThrownBy(() -> UdpLink.burstsAllowed("no")).hasMessageContaining("on or off");
+    void theEnvironmentIsReadOrRefusedByName() {
+        assertThat(Tuning.parse(null, "")).isEqualTo(new Tuning(true, Tuning.USUAL_BUFFER_BYTES));
+        assertThat(Tuning.parse("on", " 212992")).isEqualTo(new Tuning(true, 212_992));
+        assertThat(Tuning.parse("OFF ", null).bursts()).isFalse();
+        assertThatThrownBy(() -> Tuning.parse("no", null)).hasMessageContaining("on or off");
+        for (String bytes : new String[] {"big", "-1", "100", "99999999999"}) {
+            assertThatThrownBy(() -> Tuning.parse(null, bytes)).hasMessageContaining("from 131072 to");
+        }
     }
 
     @ParameterizedTest
