@@ -15,7 +15,7 @@ public final class AddressHandle implements AutoCloseable {
     }
 
     /** Returns where the handle leads, with the source address that it sends from. */
-    public AddressVector vector() {
+    public AddressVector addressVector() {
         lifetime.checkOpen();
         return driver.vector();
     }

@@ -72,7 +72,7 @@ public final class ConnectionEvent {
     }
 
     /** Returns the cause and a remedy, for people to read, or an empty string. */
-    public String detail() {
+    public String explanation() {
         return notice.detail();
     }
 
@@ -88,6 +88,6 @@ public final class ConnectionEvent {
 
     @Override
     public String toString() {
-        return type() + (detail().isEmpty() ? "" : ": " + detail());
+        return type() + (explanation().isEmpty() ? "" : ": " + explanation());
     }
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The connection manager's handle, much like a socket that never blocks: {@code rdma_cm_id}. Each step's outcome arrives
- * on its {@link EventChannel}.
+ * on its {@link ConnectionEventChannel}.
  *
  * <p>A client resolves the address and the route, attaches a queue pair and connects. A server binds and listens, then
  * attaches a queue pair to each request's ID and accepts. {@link Device#connect} and {@link Device#listen} do all that.
@@ -28,7 +28,7 @@ public final class ConnectionId implements AutoCloseable {
     /** What the peer asked for, if this ID came from a request. */
     private volatile ConnectionParameters requested = ConnectionParameters.defaults();
 
-    private volatile int typeOfService;
+    private volatile int trafficClass;
     private volatile boolean reuseAddress;
     private volatile boolean ipv6Only;
     private volatile @Nullable Duration ackTimeout;
@@ -36,7 +36,7 @@ public final class ConnectionId implements AutoCloseable {
     private volatile boolean closed;
 
     /** Makes a new ID, or one around a request's driver. */
-    ConnectionId(EventChannel channel, PortSpace space, @Nullable ConnectionIdDriver request) {
+    ConnectionId(ConnectionEventChannel channel, PortSpace space, @Nullable ConnectionIdDriver request) {
         device = channel.device;
         this.space = space;
         route = new EventRoute(this, channel);
@@ -155,7 +155,7 @@ public final class ConnectionId implements AutoCloseable {
     }
 
     /** Moves this ID, with its undelivered events, to another channel of the same device. */
-    public void moveTo(EventChannel channel) {
+    public void moveTo(ConnectionEventChannel channel) {
         synchronized (device.control) {
             driver();
             channel.lifetime.checkUsableOn(device);
@@ -164,7 +164,7 @@ public final class ConnectionId implements AutoCloseable {
     }
 
     /** Returns the channel that owns this ID. */
-    public EventChannel channel() {
+    public ConnectionEventChannel channel() {
         return route.channel();
     }
 
@@ -193,15 +193,15 @@ public final class ConnectionId implements AutoCloseable {
         return driver().pathMtuBytes();
     }
 
-    /** Returns the type of service that was set. */
-    public int typeOfService() {
-        return typeOfService;
+    /** Returns the traffic class that was set. */
+    public int trafficClass() {
+        return trafficClass;
     }
 
-    /** Sets the IP type of service, or traffic class, of the connection. Set it before resolving the route. */
-    public void setTypeOfService(int value) {
-        driver().setTypeOfService(Checks.range("the type of service", value, 0, 255));
-        typeOfService = value;
+    /** Sets the connection's traffic class, which is IPv4's TOS byte. Set it before resolving the route. */
+    public void setTrafficClass(int value) {
+        driver().setTypeOfService(Checks.range("trafficClass", value, 0, 255));
+        trafficClass = value;
     }
 
     /** Tells whether address reuse was set. */

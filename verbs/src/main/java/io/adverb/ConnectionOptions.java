@@ -23,7 +23,7 @@ public final class ConnectionOptions {
     @Nullable
     Duration ackTimeout;
 
-    int typeOfService;
+    int trafficClass;
     Consumer<Connection> beforeHandshake = connection -> {};
 
     private ConnectionOptions() {}
@@ -51,7 +51,7 @@ public final class ConnectionOptions {
         return copy;
     }
 
-    /** Sets what the handshake tells the peer: private data, read depths and retries. */
+    /** Sets what the handshake tells the peer: read depths, retries and private data, replacing any set before. */
     public ConnectionOptions parameters(ConnectionParameters value) {
         ConnectionOptions copy = copy();
         copy.parameters = Objects.requireNonNull(value, "parameters");
@@ -84,10 +84,10 @@ public final class ConnectionOptions {
         return copy;
     }
 
-    /** Sets the IP type of service, or traffic class. The connecting side's value counts for both. */
-    public ConnectionOptions typeOfService(int value) {
+    /** Sets the traffic class, which is IPv4's TOS byte. The connecting side's value counts for both. */
+    public ConnectionOptions trafficClass(int value) {
         ConnectionOptions copy = copy();
-        copy.typeOfService = Checks.range("typeOfService", value, 0, 255);
+        copy.trafficClass = Checks.range("trafficClass", value, 0, 255);
         return copy;
     }
 
@@ -109,7 +109,7 @@ public final class ConnectionOptions {
         copy.timeout = timeout;
         copy.localAddress = localAddress;
         copy.ackTimeout = ackTimeout;
-        copy.typeOfService = typeOfService;
+        copy.trafficClass = trafficClass;
         copy.beforeHandshake = beforeHandshake;
         return copy;
     }

@@ -17,7 +17,7 @@ public final class ConnectionRequest {
         Device device = id.channel().device;
         synchronized (device.control) {
             remoteAddress = Objects.requireNonNull(id.remoteAddress());
-            id.moveTo(device.createEventChannel());
+            id.moveTo(device.createConnectionEventChannel());
         }
         id.channel().holder = this;
     }
@@ -28,7 +28,7 @@ public final class ConnectionRequest {
     }
 
     /** Returns a copy of the peer's private data, padded with zeros to 56 bytes. */
-    public byte[] privateData() {
+    public byte[] peerPrivateData() {
         return parameters.privateData();
     }
 

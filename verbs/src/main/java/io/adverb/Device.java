@@ -166,8 +166,8 @@ public final class Device implements AutoCloseable {
     }
 
     /** Makes a channel for the connection manager's events, on which connection IDs are made. */
-    public EventChannel createEventChannel() {
-        return create(() -> new EventChannel(this));
+    public ConnectionEventChannel createConnectionEventChannel() {
+        return create(() -> new ConnectionEventChannel(this));
     }
 
     /** Makes a selector, with which one thread waits for many things. */

@@ -6,15 +6,15 @@ import java.util.List;
 /** The channel that one connection ID's events go to. Its lock orders arriving events against a move or a close. */
 final class EventRoute {
     private final ConnectionId id;
-    private EventChannel channel;
+    private ConnectionEventChannel channel;
     private boolean closed;
 
-    EventRoute(ConnectionId id, EventChannel channel) {
+    EventRoute(ConnectionId id, ConnectionEventChannel channel) {
         this.id = id;
         this.channel = channel;
     }
 
-    synchronized EventChannel channel() {
+    synchronized ConnectionEventChannel channel() {
         return channel;
     }
 
@@ -25,7 +25,7 @@ final class EventRoute {
     }
 
     /** Moves the ID with its undelivered events, and with the requests that it has not yet given out. */
-    synchronized void moveTo(EventChannel target) {
+    synchronized void moveTo(ConnectionEventChannel target) {
         List<ConnectionEvent> pending = extractPending();
         channel.ids.remove(id);
         channel = target;

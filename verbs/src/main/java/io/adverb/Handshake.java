@@ -15,13 +15,13 @@ final class Handshake {
     private static final Duration CONFIRMATION_WAIT = Duration.ofMillis(250);
 
     private final Device device;
-    private final EventChannel channel;
+    private final ConnectionEventChannel channel;
     private final InetSocketAddress peer;
     private final ConnectionOptions options;
     private @Nullable Connection connection;
     private boolean succeeded;
 
-    private Handshake(EventChannel channel, InetSocketAddress peer, ConnectionOptions options) {
+    private Handshake(ConnectionEventChannel channel, InetSocketAddress peer, ConnectionOptions options) {
         device = channel.device;
         this.channel = channel;
         this.peer = peer;
@@ -30,7 +30,7 @@ final class Handshake {
 
     static Connection connect(Device device, InetSocketAddress remote, ConnectionOptions options)
             throws InterruptedException {
-        Handshake handshake = new Handshake(device.createEventChannel(), remote, options);
+        Handshake handshake = new Handshake(device.createConnectionEventChannel(), remote, options);
         try {
             return handshake.connect();
         } finally {
@@ -60,7 +60,7 @@ final class Handshake {
     private Connection connect() throws InterruptedException {
         long deadlineNanos = Condition.deadlineNanos(device, options.timeout);
         ConnectionId id = channel.createId(PortSpace.RELIABLE);
-        id.setTypeOfService(options.typeOfService);
+        id.setTrafficClass(options.trafficClass);
         if (options.localAddress != null) {
             id.bind(options.localAddress);
         }
@@ -125,8 +125,8 @@ final class Handshake {
     }
 
     private RdmaException failure(ConnectionEvent event) {
-        String message =
-                "no connection with " + print(peer) + ": " + (event.detail().isEmpty() ? event.type() : event.detail());
+        String message = "no connection with " + print(peer) + ": "
+                + (event.explanation().isEmpty() ? event.type() : event.explanation());
         return switch (event.type()) {
             case REJECTED ->
                 new RejectedException(

@@ -117,7 +117,7 @@ final class Lifetime {
 
     @Override
     public String toString() {
-        return (owner instanceof EventChannel channel ? channel.holder : owner).toString();
+        return (owner instanceof ConnectionEventChannel channel ? channel.holder : owner).toString();
     }
 
     private void checkUnused() {

@@ -8,11 +8,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A port that takes connection requests. The connections that it gives out live on after it is closed. */
 public final class Listener implements AutoCloseable, Selectable {
-    final EventChannel channel;
+    final ConnectionEventChannel channel;
     private final InetSocketAddress address;
 
     Listener(Device device, InetSocketAddress local, int backlog) {
-        channel = device.createEventChannel();
+        channel = device.createConnectionEventChannel();
         try {
             ConnectionId id = channel.createId(PortSpace.RELIABLE);
             id.bind(local);
@@ -26,7 +26,7 @@ public final class Listener implements AutoCloseable, Selectable {
     }
 
     /** Returns the address and the port, which is the one chosen if 0 was asked for. */
-    public InetSocketAddress address() {
+    public InetSocketAddress localAddress() {
         return address;
     }
 

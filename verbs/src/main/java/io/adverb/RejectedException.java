@@ -17,7 +17,7 @@ public final class RejectedException extends RdmaException {
     }
 
     /** Returns a copy of what the peer sent with its refusal, padded with zeros. */
-    public byte[] privateData() {
+    public byte[] peerPrivateData() {
         return privateData.clone();
     }
 }

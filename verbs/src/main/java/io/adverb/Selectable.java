@@ -5,4 +5,4 @@ package io.adverb;
  * a request waits, and a connection once it has ended.
  */
 public sealed interface Selectable
-        permits CompletionQueue, CompletionChannel, EventChannel, DeviceEventChannel, Listener, Connection {}
+        permits CompletionQueue, CompletionChannel, ConnectionEventChannel, DeviceEventChannel, Listener, Connection {}

@@ -37,7 +37,8 @@ public final class Selector<T> implements AutoCloseable {
             case CompletionQueue queue -> new Member(source, attachment, queue.waitable(), queue.lifetime::isClosed);
             case CompletionChannel channel ->
                 new Member(source, attachment, channel.mailbox, channel.lifetime::isClosed);
-            case EventChannel channel -> new Member(source, attachment, channel.mailbox, channel.lifetime::isClosed);
+            case ConnectionEventChannel channel ->
+                new Member(source, attachment, channel.mailbox, channel.lifetime::isClosed);
             case DeviceEventChannel channel ->
                 new Member(source, attachment, channel.mailbox, () -> !channel.device.isOpen());
             case Listener listener ->

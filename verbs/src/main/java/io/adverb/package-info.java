@@ -24,7 +24,8 @@
  * <h2>Threads and garbage</h2>
  *
  * Everything is thread-safe but a {@link io.adverb.Batch} and a {@link io.adverb.Completion}. Posting, polling and
- * waiting allocate nothing once warm. Every wait takes a timeout and answers an interrupt. Closing twice is harmless.
+ * waiting allocate nothing once warm. Every wait answers an interrupt, and has a form with a timeout.
+ * Closing twice is harmless.
  * Later versions may add constants to the enums.
  */
 package io.adverb;

@@ -33,7 +33,7 @@ final class Rehearsal {
     private static int freePort() {
         try (Device device = Device.open("soft");
                 Listener listener = device.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))) {
-            return listener.address().getPort();
+            return listener.localAddress().getPort();
         }
     }
 

@@ -7,10 +7,10 @@ import io.adverb.AddressVector;
 import io.adverb.Batch;
 import io.adverb.Completion;
 import io.adverb.ConnectionEvent;
+import io.adverb.ConnectionEventChannel;
 import io.adverb.ConnectionId;
 import io.adverb.ConnectionParameters;
 import io.adverb.Device;
-import io.adverb.EventChannel;
 import io.adverb.PortSpace;
 import io.adverb.QueuePair;
 import io.adverb.QueuePairOptions;
@@ -26,13 +26,13 @@ final class DatagramPeer {
     private static final int PORT = 7174;
     private static final int RECEIVE_BYTES = QueuePair.DATAGRAM_HEADER_BYTES + Messages.BYTES;
 
-    private final EventChannel events;
+    private final ConnectionEventChannel events;
     private final ConnectionId id;
     private final QueuePair queuePair;
     private final Region buffer;
 
     private DatagramPeer(Device device) {
-        events = device.createEventChannel();
+        events = device.createConnectionEventChannel();
         id = events.createId(PortSpace.DATAGRAM);
         queuePair = device.defaultDomain()
                 .createQueuePair(QueuePairOptions.defaults().type(QueuePair.Type.DATAGRAM));

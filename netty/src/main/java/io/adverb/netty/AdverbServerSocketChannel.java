@@ -1,8 +1,8 @@
 package io.adverb.netty;
 
 import io.adverb.ConnectionEvent;
+import io.adverb.ConnectionEventChannel;
 import io.adverb.ConnectionId;
-import io.adverb.EventChannel;
 import io.adverb.PortSpace;
 import io.adverb.RdmaException;
 import io.adverb.RemoteRegion;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class AdverbServerSocketChannel extends AbstractServerChannel implements ServerSocketChannel {
     private static final InternalLogger LOGGER = InternalLoggerFactory.getInstance(AdverbServerSocketChannel.class);
 
-    private record Listening(SharedDevice device, EventChannel requests) {}
+    private record Listening(SharedDevice device, ConnectionEventChannel requests) {}
 
     private final Membership membership = new Membership(this);
     private final ServerSocketChannelConfig config =
@@ -108,9 +108,9 @@ public final class AdverbServerSocketChannel extends AbstractServerChannel imple
             throw new AlreadyBoundException();
         }
         SharedDevice device = Objects.requireNonNull(reactor, "the channel has no event loop").device;
-        EventChannel requests = null;
+        ConnectionEventChannel requests = null;
         try {
-            requests = device.retain().createEventChannel();
+            requests = device.retain().createConnectionEventChannel();
             ConnectionId id = requests.createId(PortSpace.RELIABLE);
             id.bind(local);
             id.listen(Math.max(1, config.getBacklog()));

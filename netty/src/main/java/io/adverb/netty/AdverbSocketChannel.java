@@ -375,7 +375,7 @@ public final class AdverbSocketChannel extends AbstractChannel implements Socket
                 if (localAddress != null) {
                     doBind(localAddress);
                 }
-                session().id.setTypeOfService(options.getTrafficClass());
+                session().id.setTrafficClass(options.getTrafficClass());
                 session().connect(target);
                 limit(attempt, target);
             } catch (RdmaException e) {

@@ -59,7 +59,7 @@ final class Failures {
             if (Protocol.hasMagic(privateData)) {
                 Protocol.checkHeader(privateData);
             }
-            return event.detail();
+            return event.explanation();
         } catch (ProtocolException mismatch) {
             return String.valueOf(mismatch.getMessage());
         }

@@ -1,10 +1,10 @@
 package io.adverb.netty;
 
 import io.adverb.ConnectionEvent;
+import io.adverb.ConnectionEventChannel;
 import io.adverb.ConnectionId;
 import io.adverb.ConnectionParameters;
 import io.adverb.Device;
-import io.adverb.EventChannel;
 import io.adverb.PortSpace;
 import io.adverb.QueuePair;
 import io.adverb.RemoteRegion;
@@ -43,7 +43,7 @@ final class Session {
 
     final ConnectionId id;
     private final Device idDevice;
-    private final EventChannel events;
+    private final ConnectionEventChannel events;
     private final List<SharedDevice> devices = new ArrayList<>(2);
     private final Owner owner;
     private @Nullable Reactor reactor;
@@ -57,9 +57,9 @@ final class Session {
     Session(Owner owner, SharedDevice device, @Nullable ConnectionId request) {
         this.owner = owner;
         idDevice = retain(device);
-        EventChannel made = null;
+        ConnectionEventChannel made = null;
         try {
-            made = idDevice.createEventChannel();
+            made = idDevice.createConnectionEventChannel();
             id = request != null ? request : made.createId(PortSpace.RELIABLE);
             id.moveTo(made);
             events = made;

@@ -43,7 +43,8 @@ class WrongPeerTest extends Rig {
         for (byte[] greeting : new byte[][] {new byte[0], noise(56), ofVersion(2), Protocol.refusal(), shortPage}) {
             assertThatExceptionOfType(RejectedException.class)
                     .isThrownBy(() -> device.connect(address, saying(greeting)))
-                    .satisfies(refusal -> assertThat(refusal.privateData()).startsWith('A', 'D', 'V', 'N', 0, 0, 0, 1));
+                    .satisfies(refusal ->
+                            assertThat(refusal.peerPrivateData()).startsWith('A', 'D', 'V', 'N', 0, 0, 0, 1));
         }
         assertThat(connect(address).channel.isActive()).isTrue();
     }
@@ -51,7 +52,7 @@ class WrongPeerTest extends Rig {
     @Test
     void aClientNamesBothVersions() throws InterruptedException {
         try (Listener listener = device.listen(ANY_PORT)) {
-            ChannelFuture attempt = client.connect(listener.address());
+            ChannelFuture attempt = client.connect(listener.localAddress());
             listener.poll(Duration.ofSeconds(30)).reject(ofVersion(2));
             assertThat(attempt.await().cause())
                     .isInstanceOf(ConnectException.class)
@@ -62,7 +63,7 @@ class WrongPeerTest extends Rig {
     @Test
     void aClientLeavesAServerThatIsNotNetty() throws InterruptedException {
         try (Listener listener = device.listen(ANY_PORT)) {
-            ChannelFuture attempt = client.connect(listener.address());
+            ChannelFuture attempt = client.connect(listener.localAddress());
             listener.accept();
             assertThat(attempt.await().cause())
                     .isInstanceOf(ConnectException.class)

@@ -37,7 +37,7 @@ public final class EchoServer {
                 .privateData(memory.remote().toBytes())
                 .beforeHandshake(connection -> connection.receive(0, memory, 0, MESSAGE_BYTES));
         Listener listener = device.listen(address(args[0] + ":0"));
-        Servers.announce(listener.address().getPort());
+        Servers.announce(listener.localAddress().getPort());
         for (int accepted = 0; accepted < MOST_CONNECTIONS; accepted++) {
             listener.accept(options);
         }

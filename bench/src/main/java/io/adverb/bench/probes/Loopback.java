@@ -37,7 +37,7 @@ final class Loopback implements AutoCloseable {
         Thread acceptor = Thread.ofPlatform().daemon().start(accepting);
         List<Connection> made = new ArrayList<>();
         while (made.size() < count) {
-            made.add(near.connect(listener.address()));
+            made.add(near.connect(listener.localAddress()));
         }
         List<Pair> pairs = new ArrayList<>();
         for (Connection accepted : accepting.get()) {

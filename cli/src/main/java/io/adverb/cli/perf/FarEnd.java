@@ -44,7 +44,7 @@ final class FarEnd {
     private String serve(ConnectionRequest request) throws InterruptedException {
         Hello hello;
         try {
-            hello = Hello.fromBytes(request.privateData());
+            hello = Hello.fromBytes(request.peerPrivateData());
             if (!hello.isControl()) {
                 throw new CommandException("the run has ended; start again");
             }
@@ -101,7 +101,7 @@ final class FarEnd {
             ConnectionRequest request = listener.poll(LOOK_INTERVAL);
             if (request == null) {
                 control.check();
-            } else if (expected.isIn(request.privateData())) {
+            } else if (expected.isIn(request.peerPrivateData())) {
                 return request.accept(options);
             } else {
                 request.reject(Hello.refusal(Hello.BUSY));

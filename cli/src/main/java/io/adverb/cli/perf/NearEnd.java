@@ -70,7 +70,7 @@ final class NearEnd {
             try {
                 return device.connect(far, options);
             } catch (RejectedException e) {
-                String reason = Hello.reasonOf(e.privateData());
+                String reason = Hello.reasonOf(e.peerPrivateData());
                 if (e.rejectCode() == NO_LISTENER) {
                     throw new CommandException(
                             "nothing listens on " + Endpoint.format(far) + "; start 'adverb perf serve' there");

@@ -156,7 +156,7 @@ public final class PerfCommand implements Callable<Integer> {
         InetSocketAddress local = Objects.requireNonNullElse(host, Endpoint.ANY).resolve(port, DEFAULT_PORT);
         try (Device device = deviceOption.open(local.getAddress())) {
             Listener listener = device.listen(local);
-            out.println("Serving on " + Endpoint.format(listener.address()) + ". Stop with Ctrl-C.");
+            out.println("Serving on " + Endpoint.format(listener.localAddress()) + ". Stop with Ctrl-C.");
             new FarEnd(device, listener, out::println).serve();
         }
     }

@@ -52,7 +52,7 @@ final class SecondProcess implements AutoCloseable {
         try (Device device =
                 CommandLine.populateCommand(new DeviceOption(), args).open()) {
             Listener listener = device.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
-            System.out.println(PORT + listener.address().getPort());
+            System.out.println(PORT + listener.localAddress().getPort());
             new FarEnd(device, listener, line -> {}).serve();
         } catch (RuntimeException e) {
             System.out.println(FAILURE + e.getMessage());

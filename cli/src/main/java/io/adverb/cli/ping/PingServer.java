@@ -93,7 +93,7 @@ final class PingServer {
 
     private Listener listen(InetSocketAddress address) {
         Listener listener = device.listen(address);
-        out.println("listening on " + Endpoint.format(listener.address()) + ", device " + device.name());
+        out.println("listening on " + Endpoint.format(listener.localAddress()) + ", device " + device.name());
         return listener;
     }
 

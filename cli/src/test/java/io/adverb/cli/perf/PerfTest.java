@@ -176,7 +176,7 @@ class PerfTest {
             assertThatThrownBy(() -> connect(device, hello))
                     .isInstanceOfSatisfying(
                             RejectedException.class,
-                            e -> assertThat(Hello.reasonOf(e.privateData())).contains(phrase));
+                            e -> assertThat(Hello.reasonOf(e.peerPrivateData())).contains(phrase));
         }
     }
 
@@ -186,7 +186,7 @@ class PerfTest {
             try {
                 return device.connect(address(), ConnectionOptions.defaults().privateData(hello));
             } catch (RejectedException e) {
-                if (!Hello.reasonOf(e.privateData()).equals(Hello.BUSY)) {
+                if (!Hello.reasonOf(e.peerPrivateData()).equals(Hello.BUSY)) {
                     throw e;
                 }
                 Thread.sleep(Duration.ofMillis(20));

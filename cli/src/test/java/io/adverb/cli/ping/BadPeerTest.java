@@ -134,7 +134,7 @@ class BadPeerTest {
     void aServerThatWritesNothingBackIsFoundOut() throws Exception {
         try (Listener listener = device.listen(new InetSocketAddress(LOOPBACK, 0))) {
             CompletableFuture<Outcome> client = CompletableFuture.supplyAsync(
-                    () -> ping("--count 1 127.0.0.1:" + listener.address().getPort()));
+                    () -> ping("--count 1 127.0.0.1:" + listener.localAddress().getPort()));
             try (PingChannel channel = new PingChannel(device, listener::accept)) {
                 assertThatThrownBy(() -> {
                             while (true) {

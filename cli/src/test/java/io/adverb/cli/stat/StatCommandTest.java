@@ -34,19 +34,20 @@ class StatCommandTest {
             FutureTask<Connection> accepted = new FutureTask<>(listener::accept);
             Thread.ofPlatform().daemon().start(accepted);
             Connection near = device.connect(
-                    listener.address(), ConnectionOptions.defaults().timeout(Duration.ofSeconds(60)));
+                    listener.localAddress(), ConnectionOptions.defaults().timeout(Duration.ofSeconds(60)));
             Connection far = accepted.get();
             Region region = device.defaultDomain().allocate(8);
             near.receive(1, region, 0, 8);
             String ends = "127.0.0.1:" + near.localAddress().getPort() + " to 127.0.0.1:"
-                    + listener.address().getPort();
+                    + listener.localAddress().getPort();
 
             assertThat(stat("--pid", SELF))
                     .startsWith("pid " + SELF + ", slot " + (near.number() >> 16) + ", port active: ")
                     .contains(
                             "  faults delay=1ms\n",
                             "injected_delays ",
-                            "  listening on 127.0.0.1:" + listener.address().getPort() + ", reliable\n",
+                            "  listening on 127.0.0.1:"
+                                    + listener.localAddress().getPort() + ", reliable\n",
                             "0x%06x: reliable, ready to send, 1 receives posted\n    %s (0x%06x) over udp\n"
                                     .formatted(near.number(), ends, far.number()));
 

@@ -90,7 +90,7 @@ abstract class Area {
     final Pair<Connection> connect(ConnectionOptions nearOptions, ConnectionOptions farOptions) throws Exception {
         try (Listener listener = far.device.listen(far.anyPort())) {
             Rig.Job<Connection> accepted = rig.fork(() -> listener.accept(farOptions));
-            return new Pair<>(near.device.connect(listener.address(), nearOptions), accepted.join());
+            return new Pair<>(near.device.connect(listener.localAddress(), nearOptions), accepted.join());
         }
     }
 

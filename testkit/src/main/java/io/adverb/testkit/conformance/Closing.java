@@ -10,8 +10,8 @@ import static io.adverb.testkit.conformance.Expect.sent;
 import io.adverb.Access;
 import io.adverb.CompletionChannel;
 import io.adverb.CompletionQueue;
+import io.adverb.ConnectionEventChannel;
 import io.adverb.ConnectionId;
-import io.adverb.EventChannel;
 import io.adverb.Listener;
 import io.adverb.Port;
 import io.adverb.PortSpace;
@@ -62,7 +62,7 @@ final class Closing extends Area {
         QueuePair queuePair = wire().near;
         Port port = near.port();
         CompletionChannel completionChannel = near.device.createCompletionChannel();
-        EventChannel channel = near.device.createEventChannel();
+        ConnectionEventChannel channel = near.device.createConnectionEventChannel();
         ConnectionId id = channel.createId(PortSpace.RELIABLE);
         Listener listener = near.device.listen(near.anyPort());
         Selector<String> selector = near.device.createSelector();

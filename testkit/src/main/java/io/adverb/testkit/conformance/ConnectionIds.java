@@ -10,8 +10,8 @@ import static io.adverb.testkit.conformance.Expect.fails;
 import static io.adverb.testkit.conformance.Expect.present;
 
 import io.adverb.ConnectionEvent;
+import io.adverb.ConnectionEventChannel;
 import io.adverb.ConnectionId;
-import io.adverb.EventChannel;
 import io.adverb.PortSpace;
 import io.adverb.QueuePair.State;
 import io.adverb.RdmaException.Reason;
@@ -52,11 +52,11 @@ final class ConnectionIds extends IdArea {
     @Checks
     void optionsAreKept() throws InterruptedException {
         ConnectionId id = clients.createId(PortSpace.RELIABLE);
-        id.setTypeOfService(0x48);
+        id.setTrafficClass(0x48);
         id.setAckTimeout(Duration.ofMillis(100));
-        equal(id.typeOfService(), 0x48, "the type of service");
+        equal(id.trafficClass(), 0x48, "the type of service");
         equal(id.ackTimeout(), Duration.ofNanos(4096L << 15), "the ACK timeout, rounded up");
-        badArgument(() -> id.setTypeOfService(256));
+        badArgument(() -> id.setTrafficClass(256));
         id.resolveAddress(new InetSocketAddress(far.address, 7));
         event(clients, ConnectionEvent.Type.ADDRESS_RESOLVED);
         id.resolveRoute();
@@ -126,7 +126,7 @@ final class ConnectionIds extends IdArea {
         ConnectionId listener = listening(PortSpace.RELIABLE, 4);
         requesting(listener);
         fills(far.device, servers);
-        EventChannel other = far.device.createEventChannel();
+        ConnectionEventChannel other = far.device.createConnectionEventChannel();
         badArgument(() -> listener.moveTo(clients), "device");
         listener.moveTo(other);
         equal(servers.poll(), null, "an event on the old channel");

@@ -68,8 +68,8 @@ final class Connections extends Area {
     @Checks
     void oversizedPrivateDataIsRefusedWithTheRoomThereIs() throws Exception {
         Listener listener = far.device.listen(far.anyPort());
-        badArgument(() -> near.device.connect(listener.address(), OPTIONS.privateData(new byte[57])), "56");
-        Rig.Job<Connection> client = rig.fork(() -> near.device.connect(listener.address(), OPTIONS));
+        badArgument(() -> near.device.connect(listener.localAddress(), OPTIONS.privateData(new byte[57])), "56");
+        Rig.Job<Connection> client = rig.fork(() -> near.device.connect(listener.localAddress(), OPTIONS));
         badArgument(() -> listener.accept(OPTIONS.privateData(new byte[197])), "196");
         fails(Reason.REFUSED, client::join);
     }
@@ -78,14 +78,14 @@ final class Connections extends Area {
     void aRejectionCarriesItsPrivateData() throws Exception {
         Listener listener = far.device.listen(far.anyPort());
         Rig.Job<Connection> client =
-                rig.fork(() -> near.device.connect(listener.address(), OPTIONS.privateData(Bytes.privateData(5))));
+                rig.fork(() -> near.device.connect(listener.localAddress(), OPTIONS.privateData(Bytes.privateData(5))));
         ConnectionRequest request = present(listener.poll(PATIENCE), "the request");
-        Bytes.isPrivateData(request.privateData(), 5);
+        Bytes.isPrivateData(request.peerPrivateData(), 5);
         equal(request.remoteAddress().getAddress(), near.address, "the client's address");
         request.reject(Bytes.privateData(148));
         RejectedException rejection = refused(RejectedException.class, client::join);
         equal(rejection.rejectCode(), 28, "the code");
-        Bytes.isPrivateData(rejection.privateData(), 148);
+        Bytes.isPrivateData(rejection.peerPrivateData(), 148);
         badState(() -> request.accept(OPTIONS), "once");
     }
 
@@ -97,8 +97,8 @@ final class Connections extends Area {
         ProtectionDomain domain = near.device.createDomain();
         RejectedException rejection = refused(
                 RejectedException.class,
-                () -> near.device.connect(gone.address(), OPTIONS.domain(domain)),
-                "" + gone.address().getPort());
+                () -> near.device.connect(gone.localAddress(), OPTIONS.domain(domain)),
+                "" + gone.localAddress().getPort());
         equal(rejection.rejectCode(), 8, "the code");
         domain.close();
     }
@@ -106,10 +106,10 @@ final class Connections extends Area {
     @Checks
     void aListenerThatNeverAcceptsCostsOnlyTheTimeout() throws Exception {
         Listener listener = far.device.listen(far.anyPort());
-        fails(Reason.TIMED_OUT, () -> near.device.connect(listener.address(), OPTIONS.timeout(MOMENT)), "30 ms");
+        fails(Reason.TIMED_OUT, () -> near.device.connect(listener.localAddress(), OPTIONS.timeout(MOMENT)), "30 ms");
         rig.pass(MOMENT);
         Rig.Job<Connection> client =
-                rig.fork(() -> near.device.connect(listener.address(), OPTIONS.privateData(Bytes.privateData(3))));
+                rig.fork(() -> near.device.connect(listener.localAddress(), OPTIONS.privateData(Bytes.privateData(3))));
         Connection server;
         do {
             server = listener.accept();
@@ -122,7 +122,7 @@ final class Connections extends Area {
     void closingAListenerRefusesWaitingRequestsAndSparesItsConnections() throws Exception {
         Pair<Connection> earlier = connect();
         Listener listener = far.device.listen(far.anyPort());
-        Rig.Job<Connection> client = rig.fork(() -> near.device.connect(listener.address(), OPTIONS));
+        Rig.Job<Connection> client = rig.fork(() -> near.device.connect(listener.localAddress(), OPTIONS));
         Selector<String> selector = far.device.createSelector();
         selector.register(listener, "listener");
         equal(selector.select(ready -> {}, PATIENCE), 1, "the count ready");
@@ -135,13 +135,13 @@ final class Connections extends Area {
     void aPortIsHeldAgainstEveryDeviceUntilItsListenerCloses() {
         Device neighbour = rig.open(Rig.Side.FAR);
         Listener listener = far.device.listen(far.anyPort());
-        InetSocketAddress address = listener.address();
+        InetSocketAddress address = listener.localAddress();
         check(address.getPort() != 0, "a port was chosen");
         fails(Reason.ADDRESS_IN_USE, () -> far.device.listen(address), "" + address.getPort());
         fails(Reason.ADDRESS_IN_USE, () -> neighbour.listen(address));
         fails(Reason.ADDRESS_IN_USE, () -> neighbour.listen(new InetSocketAddress(wildcard(), address.getPort())));
         listener.close();
-        equal(neighbour.listen(address).address(), address, "the address");
+        equal(neighbour.listen(address).localAddress(), address, "the address");
     }
 
     @Checks
@@ -165,7 +165,7 @@ final class Connections extends Area {
         Listener listener = far.device.listen(new InetSocketAddress(wildcard(), 0));
         Rig.Job<Connection> server = rig.fork(listener::accept);
         InetSocketAddress address =
-                new InetSocketAddress(far.address, listener.address().getPort());
+                new InetSocketAddress(far.address, listener.localAddress().getPort());
         Pair<Connection> pair = new Pair<>(near.device.connect(address, OPTIONS), server.join());
         listener.close();
         equal(pair.far.localAddress(), address, "the server's address");
@@ -176,7 +176,7 @@ final class Connections extends Area {
     void aDeviceConnectsToItself() throws Exception {
         Listener listener = near.device.listen(near.anyPort());
         Rig.Job<Connection> server = rig.fork(listener::accept);
-        Connection client = near.device.connect(listener.address(), OPTIONS);
+        Connection client = near.device.connect(listener.localAddress(), OPTIONS);
         client.write(1, near.region, 0, 8, near.remote, 8);
         sent(client, 1);
         client.close();
@@ -213,7 +213,7 @@ final class Connections extends Area {
             return accepted;
         });
         Connection client = near.device.connect(
-                listener.address(), impatient.beforeHandshake(early -> early.receive(3, near.region, 0, 8)));
+                listener.localAddress(), impatient.beforeHandshake(early -> early.receive(3, near.region, 0, 8)));
         client.send(4, near.region, 8, 8);
         received(client, 3);
         sent(client, 4);
@@ -232,7 +232,7 @@ final class Connections extends Area {
         ConnectionParameters granted =
                 ConnectionParameters.defaults().incomingReadDepth(4).rnrRetries(6);
         Pair<Connection> pair = connect(
-                OPTIONS.parameters(asked).typeOfService(0x28).ackTimeout(Duration.ofSeconds(2)),
+                OPTIONS.parameters(asked).trafficClass(0x28).ackTimeout(Duration.ofSeconds(2)),
                 OPTIONS.parameters(granted));
         QueuePairAttributes client = pair.near.query();
         QueuePairAttributes server = pair.far.query();

@@ -14,8 +14,8 @@ import static io.adverb.testkit.conformance.Expect.staysEmpty;
 import io.adverb.AddressHandle;
 import io.adverb.Batch;
 import io.adverb.ConnectionEvent;
+import io.adverb.ConnectionEventChannel;
 import io.adverb.ConnectionId;
-import io.adverb.EventChannel;
 import io.adverb.PortSpace;
 import io.adverb.QueuePair;
 import io.adverb.QueuePairOptions;
@@ -103,7 +103,7 @@ final class DatagramServices extends IdArea {
         badArgument(() -> bound(near, clients).joinGroup(far.address), "multicast");
     }
 
-    private static ConnectionId bound(End end, EventChannel channel) {
+    private static ConnectionId bound(End end, ConnectionEventChannel channel) {
         ConnectionId id = channel.createId(PortSpace.DATAGRAM);
         id.bind(end.anyPort());
         id.attach(end.domain.createQueuePair(DATAGRAM));

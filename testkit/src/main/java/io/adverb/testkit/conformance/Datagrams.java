@@ -58,7 +58,7 @@ final class Datagrams extends Area {
         AddressVector vector =
                 near.vectorTo(far.address).hopLimit(9).trafficClass(0x68).flowLabel(0x1_2345);
         AddressHandle handle = near.domain.createAddressHandle(vector);
-        equal(handle.vector(), vector, "the handle's vector");
+        equal(handle.addressVector(), vector, "the handle's vector");
         deliver(pair, handle, Wiring.QUEUE_KEY);
         ByteBuffer header = far.region.segment().asByteBuffer();
         boolean ipv4 = near.address instanceof Inet4Address;
@@ -174,14 +174,14 @@ final class Datagrams extends Area {
             equal(arrival.replyVector(far.region, 0).trafficClass(), 0x20, "the traffic class");
         }
         handle.close();
-        badState(handle::vector, "closed");
+        badState(handle::addressVector, "closed");
         badState(() -> deliver(pair, handle, Wiring.QUEUE_KEY), "closed");
     }
 
     @Checks(needs = DATAGRAMS)
     void theRouteChoosesASourceIfNoneIsGiven() throws InterruptedException {
         AddressHandle handle = near.domain.createAddressHandle(AddressVector.to(far.address));
-        equal(handle.vector().source(), near.address, "the source");
+        equal(handle.addressVector().source(), near.address, "the source");
         deliver(datagramPair(), handle, Wiring.QUEUE_KEY);
     }
 

@@ -86,7 +86,7 @@ final class Devices extends Area {
         badArgument(() -> wire().near.send(1, far.region, 0, 8), "domain");
         badArgument(
                 () -> near.device
-                        .createEventChannel()
+                        .createConnectionEventChannel()
                         .createId(PortSpace.RELIABLE)
                         .attach(far.newQueuePair()),
                 "device");

@@ -6,7 +6,7 @@ import static io.adverb.testkit.conformance.Area.PATIENCE;
 import io.adverb.Completion;
 import io.adverb.CompletionQueue;
 import io.adverb.ConnectionEvent;
-import io.adverb.EventChannel;
+import io.adverb.ConnectionEventChannel;
 import io.adverb.QueuePair;
 import io.adverb.RdmaException;
 import io.adverb.Status;
@@ -104,7 +104,8 @@ final class Expect {
         queue.poll(completion -> equal(completion, null, "the next completion"), 1, MOMENT);
     }
 
-    static ConnectionEvent event(EventChannel channel, ConnectionEvent.Type type) throws InterruptedException {
+    static ConnectionEvent event(ConnectionEventChannel channel, ConnectionEvent.Type type)
+            throws InterruptedException {
         ConnectionEvent event = present(channel.poll(PATIENCE), "the event " + type);
         equal(event.type(), type, "the type of " + event);
         return event;

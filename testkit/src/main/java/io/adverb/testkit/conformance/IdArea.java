@@ -5,10 +5,10 @@ import static io.adverb.testkit.conformance.Expect.event;
 import static io.adverb.testkit.conformance.Expect.present;
 
 import io.adverb.ConnectionEvent;
+import io.adverb.ConnectionEventChannel;
 import io.adverb.ConnectionId;
 import io.adverb.ConnectionParameters;
 import io.adverb.Device;
-import io.adverb.EventChannel;
 import io.adverb.PortSpace;
 import io.adverb.QueuePair;
 import io.adverb.Selector;
@@ -17,8 +17,8 @@ import io.adverb.Selector;
 abstract class IdArea extends Area {
     static final ConnectionParameters PARAMETERS = ConnectionParameters.defaults();
 
-    final EventChannel clients = near.device.createEventChannel();
-    final EventChannel servers = far.device.createEventChannel();
+    final ConnectionEventChannel clients = near.device.createConnectionEventChannel();
+    final ConnectionEventChannel servers = far.device.createConnectionEventChannel();
 
     IdArea(Rig rig) {
         super(rig);
@@ -50,7 +50,7 @@ abstract class IdArea extends Area {
     }
 
     /** Accepts the next request on a channel with a new queue pair, and returns its ID. */
-    final ConnectionId accepting(EventChannel channel) throws InterruptedException {
+    final ConnectionId accepting(ConnectionEventChannel channel) throws InterruptedException {
         ConnectionId id = event(channel, ConnectionEvent.Type.CONNECT_REQUEST).id();
         id.attach(far.newQueuePair());
         id.accept(PARAMETERS);
@@ -70,7 +70,7 @@ abstract class IdArea extends Area {
     }
 
     /** Waits until a channel has an event, and leaves it there. */
-    static void fills(Device device, EventChannel channel) throws InterruptedException {
+    static void fills(Device device, ConnectionEventChannel channel) throws InterruptedException {
         try (Selector<String> selector = device.createSelector()) {
             selector.register(channel, "channel");
             equal(selector.select(ready -> {}, PATIENCE), 1, "the count of channels with an event");

@@ -33,7 +33,7 @@ final class Refusals {
                 List.of(
                         near::datagramQueuePair,
                         () -> near.handleTo(far.address),
-                        () -> near.device.createEventChannel().createId(PortSpace.DATAGRAM));
+                        () -> near.device.createConnectionEventChannel().createId(PortSpace.DATAGRAM));
             case MULTICAST -> List.of(() -> near.newQueuePair().attachToGroup(InetAddress.ofLiteral("239.255.77.1")));
             case MULTICAST_IPV6 -> List.of(() -> near.newQueuePair().attachToGroup(InetAddress.ofLiteral("ff15::77")));
             case ATOMICS ->

@@ -126,7 +126,7 @@ final class Scale extends Area {
         });
         List<Connection> clients = new ArrayList<>();
         while (clients.size() < count) {
-            clients.add(near.device.connect(listener.address(), OPTIONS));
+            clients.add(near.device.connect(listener.localAddress(), OPTIONS));
         }
         List<Connection> accepted = servers.join();
         for (int index = 0; index < count; index++) {

@@ -17,7 +17,7 @@ import io.adverb.Completion;
 import io.adverb.CompletionChannel;
 import io.adverb.CompletionQueue;
 import io.adverb.Connection;
-import io.adverb.EventChannel;
+import io.adverb.ConnectionEventChannel;
 import io.adverb.Listener;
 import io.adverb.PortSpace;
 import io.adverb.QueuePair;
@@ -207,7 +207,7 @@ final class Waiting extends Area {
         Selector<String> selector = far.device.createSelector();
         Listener listener = far.device.listen(far.anyPort());
         selector.register(listener, "listener");
-        Rig.Job<Connection> connecting = rig.fork(() -> near.device.connect(listener.address(), OPTIONS));
+        Rig.Job<Connection> connecting = rig.fork(() -> near.device.connect(listener.localAddress(), OPTIONS));
         equal(ready(selector, PATIENCE), List.of("listener"), "what is ready");
         Connection server = listener.accept();
         Connection client = connecting.join();
@@ -241,7 +241,7 @@ final class Waiting extends Area {
         equal(ready(selector, PATIENCE), List.of("channel"), "what is ready");
         selector.unregister(channel);
 
-        EventChannel events = near.device.createEventChannel();
+        ConnectionEventChannel events = near.device.createConnectionEventChannel();
         selector.register(events, "events");
         events.createId(PortSpace.RELIABLE).resolveAddress(new InetSocketAddress(far.address, 7));
         equal(ready(selector, PATIENCE), List.of("events"), "what is ready");
@@ -293,7 +293,7 @@ final class Waiting extends Area {
     private List<Wait> everyWait() throws Exception {
         CompletionQueue queue = near.device.createCompletionQueue(1);
         CompletionChannel completionChannel = near.device.createCompletionChannel();
-        EventChannel channel = near.device.createEventChannel();
+        ConnectionEventChannel channel = near.device.createConnectionEventChannel();
         Listener listener = near.device.listen(near.anyPort());
         Selector<String> selector = near.device.createSelector();
         return List.of(

@@ -1,9 +1,9 @@
 package io.adverb.testkit.faults;
 
 import io.adverb.ConnectionEvent;
+import io.adverb.ConnectionEventChannel;
 import io.adverb.ConnectionId;
 import io.adverb.ConnectionParameters;
-import io.adverb.EventChannel;
 import io.adverb.PortSpace;
 import io.adverb.testkit.network.Network;
 import io.adverb.testkit.network.Node;
@@ -86,7 +86,7 @@ final class HandshakeRun extends Run {
                         .sum();
     }
 
-    private void hearAll(EventChannel channel) {
+    private void hearAll(ConnectionEventChannel channel) {
         for (ConnectionEvent event = channel.poll(); event != null; event = channel.poll()) {
             if (event.type() == ConnectionEvent.Type.CONNECT_REQUEST) {
                 Party party =

@@ -48,7 +48,7 @@ class PeerTroubleTest {
             scene.serverNode.kill();
             assertThat(scene.client.awaitDisconnect(SECOND.multipliedBy(10))).isTrue();
             assertThat(scene.client.receiveCompletions().take(SECOND).status()).isEqualTo(Status.FLUSHED);
-            scene.serverNode.host().addNode().device().listen(scene.listener.address());
+            scene.serverNode.host().addNode().device().listen(scene.listener.localAddress());
         });
     }
 
@@ -69,7 +69,7 @@ class PeerTroubleTest {
             network.fork(other::accept);
             works(scene.clientNode
                     .device()
-                    .connect(other.address(), ConnectionOptions.defaults().timeout(SECOND)));
+                    .connect(other.localAddress(), ConnectionOptions.defaults().timeout(SECOND)));
             assertThat(scene.client.awaitDisconnect(SECOND.multipliedBy(30))).isFalse();
             if (busy) {
                 scene.client.sendCompletions().take(SECOND).orThrow();
@@ -142,7 +142,7 @@ class PeerTroubleTest {
                             .listen(new InetSocketAddress(server.host().ipv6(), 7));
                     Task<Connection> accepted = network.fork(listener::accept);
                     assertThat(client.device()
-                                    .connect(listener.address())
+                                    .connect(listener.localAddress())
                                     .query()
                                     .pathMtuBytes())
                             .isEqualTo(pathBytes);
@@ -222,7 +222,9 @@ class PeerTroubleTest {
             Task<Connection> accepted = network.fork(listener::accept);
             client = clientNode
                     .device()
-                    .connect(listener.address(), ConnectionOptions.defaults().timeout(Duration.ofMinutes(2)));
+                    .connect(
+                            listener.localAddress(),
+                            ConnectionOptions.defaults().timeout(Duration.ofMinutes(2)));
             server = accepted.join();
         }
     }

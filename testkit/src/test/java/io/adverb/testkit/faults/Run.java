@@ -126,7 +126,7 @@ abstract class Run {
 
     /** Returns an ID on a channel of its own. */
     final ConnectionId id(Node node, PortSpace space) {
-        return own(node.device().createEventChannel()).createId(space);
+        return own(node.device().createConnectionEventChannel()).createId(space);
     }
 
     final ConnectionId listening(Node node, PortSpace space, int backlog) {

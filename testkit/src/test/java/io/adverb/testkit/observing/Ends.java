@@ -28,7 +28,9 @@ final class Ends {
                 server.device().listen(new InetSocketAddress(server.host().ipv4(), PORT))) {
             Task<Connection> accepted = network.fork(listener::accept);
             near = client.device()
-                    .connect(listener.address(), ConnectionOptions.defaults().timeout(PATIENCE));
+                    .connect(
+                            listener.localAddress(),
+                            ConnectionOptions.defaults().timeout(PATIENCE));
             far = accepted.join();
         }
         source = near.domain().allocate(REGION_BYTES);

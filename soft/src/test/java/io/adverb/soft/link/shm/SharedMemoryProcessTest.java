@@ -100,7 +100,7 @@ class SharedMemoryProcessTest {
                         System.getProperty("java.class.path"),
                         getClass().getName(),
                         role,
-                        Integer.toString(listener.address().getPort()))
+                        Integer.toString(listener.localAddress().getPort()))
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
         ConnectionRequest request = listener.poll(PATIENCE);

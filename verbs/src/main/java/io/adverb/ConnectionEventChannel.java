@@ -6,7 +6,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Where the events of some connection IDs arrive, in order. It owns those IDs. */
-public final class EventChannel implements AutoCloseable, Selectable {
+public final class ConnectionEventChannel implements AutoCloseable, Selectable {
     final Device device;
     final Mailbox<ConnectionEvent> mailbox;
     final Lifetime lifetime;
@@ -15,7 +15,7 @@ public final class EventChannel implements AutoCloseable, Selectable {
     /** What the program knows it as: itself, or the listener, request or connection that it serves. */
     volatile Object holder = this;
 
-    EventChannel(Device device) {
+    ConnectionEventChannel(Device device) {
         this.device = device;
         mailbox = new Mailbox<>(device, false);
         lifetime = new Lifetime(device, Lifetime.Kind.EVENT_CHANNEL, this, this::close);
