@@ -1,7 +1,7 @@
 package io.adverb.ibverbs;
 
 import io.adverb.RdmaException;
-import java.lang.foreign.Arena;
+import io.adverb.linux.Restricted;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.util.Arrays;
@@ -33,7 +33,7 @@ final class Library {
         if (!tried) {
             tried = true;
             try {
-                symbols = SymbolLookup.libraryLookup(fileName, Arena.global());
+                symbols = Restricted.library(fileName);
             } catch (IllegalArgumentException absent) {
                 return false;
             }

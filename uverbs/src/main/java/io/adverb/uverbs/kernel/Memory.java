@@ -3,6 +3,7 @@ package io.adverb.uverbs.kernel;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
+import io.adverb.linux.Restricted;
 import io.adverb.uverbs.abi.Field;
 import io.adverb.uverbs.abi.Struct;
 import java.lang.foreign.Arena;
@@ -14,7 +15,7 @@ import java.lang.foreign.MemorySegment;
  */
 public final class Memory {
     /** The whole address space, so that an offset in it is an address. */
-    public static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
+    public static final MemorySegment ALL = Restricted.memoryAt(0, Long.MAX_VALUE);
 
     private Memory() {}
 

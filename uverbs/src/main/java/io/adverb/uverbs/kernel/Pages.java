@@ -2,6 +2,7 @@ package io.adverb.uverbs.kernel;
 
 import io.adverb.linux.Errno;
 import io.adverb.linux.ErrnoException;
+import io.adverb.linux.Restricted;
 import io.adverb.linux.Syscall;
 import io.adverb.spi.DomainDriver;
 import java.lang.foreign.Arena;
@@ -28,7 +29,7 @@ final class Pages {
         long address = Syscall.MMAP.call(0, bytes, PROT_READ_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
         return address < 0
                 ? null
-                : MemorySegment.ofAddress(address).reinterpret(bytes, arena, _ -> unmap(address, bytes));
+                : Restricted.ownedBy(arena, Restricted.memoryAt(address, bytes), _ -> unmap(address, bytes));
     }
 
     /** Sets addresses aside, and returns the first. */

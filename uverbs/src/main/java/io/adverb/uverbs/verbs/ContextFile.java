@@ -5,6 +5,7 @@ import io.adverb.linux.Errno;
 import io.adverb.linux.ErrnoException;
 import io.adverb.linux.FileId;
 import io.adverb.linux.RawFiles;
+import io.adverb.linux.Restricted;
 import io.adverb.linux.Syscall;
 import io.adverb.uverbs.abi.Ring;
 import io.adverb.uverbs.abi.Rxe.MmapInfo;
@@ -100,7 +101,7 @@ final class ContextFile implements AutoCloseable {
                 "queues lie in a file, whose size is limited by ulimit -f");
         long address = Syscall.MMAP.call(0, bytes, PROT_READ_WRITE, MAP_SHARED, descriptor, nextRingOffset);
         Refusal.unless(address >= 0, Errno.ENOMEM, "a queue cannot be mapped");
-        MemorySegment memory = MemorySegment.ofAddress(address).reinterpret(bytes);
+        MemorySegment memory = Restricted.memoryAt(address, bytes);
         SharedRing ring = new SharedRing(nextRingOffset, Ring.format(memory, entries, entryBytes));
         nextRingOffset += bytes;
         return ring;

@@ -3,6 +3,7 @@ package io.adverb.soft.link.shm;
 import io.adverb.linux.ErrnoException;
 import io.adverb.linux.MachineMemory;
 import io.adverb.linux.Platform;
+import io.adverb.linux.Restricted;
 import io.adverb.linux.SealedFile;
 import io.adverb.soft.link.Lender;
 import java.lang.foreign.Arena;
@@ -51,7 +52,7 @@ public final class SharedHeap {
             free(chunk, offset, rounded);
             return null;
         }
-        return chunk.memory.asSlice(offset, bytes).reinterpret(arena, _ -> free(chunk, offset, rounded));
+        return Restricted.ownedBy(arena, chunk.memory.asSlice(offset, bytes), _ -> free(chunk, offset, rounded));
     }
 
     /** Returns the chunk that holds a range of addresses, or null. */
