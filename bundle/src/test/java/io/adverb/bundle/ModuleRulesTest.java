@@ -1,0 +1,147 @@
+package io.adverb.bundle;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.reflect.Executable;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The rules of docs/architecture.md. The compiler holds each module to its descriptor, and this holds the descriptors. */
+class ModuleRulesTest {
+    private static final Path CHECKOUT = Path.of("..");
+    private static final List<String> LIBRARY = List.of("verbs", "linux", "soft", "uverbs", "ibverbs", "bundle");
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            verbs   |
+            linux   |
+            soft    | io.adverb io.adverb.linux
+            uverbs  | io.adverb io.adverb.linux io.adverb.soft
+            ibverbs | io.adverb io.adverb.linux io.adverb.uverbs
+            bundle  | io.adverb io.adverb.soft io.adverb.uverbs io.adverb.ibverbs
+            netty   | io.adverb io.netty.buffer io.netty.common io.netty.transport
+            testkit | io.adverb io.adverb.soft org.junit.jupiter.api
+            """)
+    void aModuleNeedsOnlyTheJdkAndWhatLiesBeneathIt(String module, String allowed) {
+        assertThat(matches(descriptor(module), "requires (?:static |transitive )*([\\w.]+);"))
+                .filteredOn(name -> !name.matches("(java|jdk)\\..*|org\\.jspecify"))
+                .isSubsetOf(allowed == null ? List.of() : List.of(allowed.split(" ", -1)));
+    }
+
+    @Test
+    void usersSeeThreePackages() {
+        assertThat(allModules().flatMap(module -> matches(descriptor(module), "(?:exports|opens) ([\\w.]+);").stream()))
+                .contains("io.adverb", "io.adverb.netty")
+                .isSubsetOf("io.adverb", "io.adverb.netty", "io.adverb.testkit");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"netty", "examples/basics", "examples/grpc"})
+    void nettyAndTheExamplesUseOnlyWhatUsersCan(String module) {
+        assertNoneMatches(sources(module, ""), "io\\.adverb\\.(spi|linux|soft|uverbs|ibverbs|cli)\\b");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"wire", "memory", "transport", "cm"})
+    void theProtocolDoesNoIoAndIsToldTheTime(String layer) {
+        assertNoneMatches(
+                sources("soft", "io/adverb/soft/" + layer),
+                "io\\.adverb\\.linux|io\\.adverb\\.soft\\.(engine|link\\.[a-z]+\\.)|java\\.nio\\.(channels|file)"
+                        + "|java\\.net\\.\\w*Socket;|System\\.(nanoTime|currentTimeMillis)|Instant\\.now"
+                        + "|Thread\\.(sleep|of|start)|new Thread|LockSupport");
+    }
+
+    @Test
+    void onlyTheModulesOfTheNativeAccessFlagCallRestrictedMethods() {
+        assertNoneMatches(
+                allModules()
+                        .filter(module -> !module.equals("verbs") && !module.equals("linux"))
+                        .flatMap(module -> sources(module, "")),
+                "(\\.|::)(reinterpret|downcallHandle|upcallStub|libraryLookup|withTargetLayout)\\b");
+    }
+
+    @Test
+    void nothingUsesJniOrUnsafe() {
+        assertNoneMatches(
+                allModules().flatMap(module -> sources(module, "")),
+                "misc\\.Unsafe|System\\.load|setAccessible|\\bnative [\\w\\[\\]]+ \\w+\\(");
+    }
+
+    @Test
+    void theApiNamesNoTypeThatUsersCannotSee() throws ClassNotFoundException {
+        List<String> signatures = new ArrayList<>();
+        for (Path source : sources("verbs", "io/adverb").toList()) {
+            String name = source.getFileName().toString().replace(".java", "");
+            if (source.getParent().endsWith("adverb") && !name.equals("package-info")) {
+                collectSignatures(Class.forName("io.adverb." + name), signatures);
+            }
+        }
+
+        assertThat(signatures).hasSizeGreaterThan(300).noneMatch(signature -> signature.contains("io.adverb.spi"));
+        for (String name : matches(String.join(" ", signatures), "(io\\.adverb\\.[A-Z][\\w$]*)")) {
+            assertThat(Class.forName(name)).isPublic();
+        }
+    }
+
+    private static void collectSignatures(Class<?> type, List<String> signatures) {
+        if (Modifier.isPublic(type.getModifiers())) {
+            Stream.concat(Stream.of(type.getMethods()), Stream.of(type.getConstructors()))
+                    .map(Executable::toGenericString)
+                    .forEach(signatures::add);
+            Stream.of(type.getFields()).map(Field::toGenericString).forEach(signatures::add);
+            Stream.of(type.getDeclaredClasses()).forEach(nested -> collectSignatures(nested, signatures));
+        }
+    }
+
+    private static void assertNoneMatches(Stream<Path> sources, String forbidden) {
+        assertThat(sources)
+                .isNotEmpty()
+                .allSatisfy(source -> assertThat(matches(read(source), "(" + forbidden + ")"))
+                        .as("what %s may not use", source)
+                        .isEmpty());
+    }
+
+    private static Stream<String> allModules() {
+        return Stream.concat(LIBRARY.stream(), Stream.of("netty", "testkit"));
+    }
+
+    private static String descriptor(String module) {
+        return read(CHECKOUT.resolve(module, "src/main/java/module-info.java"));
+    }
+
+    private static List<String> matches(String text, String pattern) {
+        return Pattern.compile(pattern)
+                .matcher(text)
+                .results()
+                .map(match -> match.group(1))
+                .toList();
+    }
+
+    private static Stream<Path> sources(String module, String folder) {
+        try (Stream<Path> files = Files.walk(CHECKOUT.resolve(module, "src/main/java", folder))) {
+            return files.filter(file -> file.toString().endsWith(".java")).toList().stream();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static String read(Path file) {
+        try {
+            return Files.readString(file);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
