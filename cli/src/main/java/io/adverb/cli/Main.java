@@ -6,7 +6,10 @@ import io.adverb.cli.perf.PerfCommand;
 import io.adverb.cli.ping.PingCommand;
 import io.adverb.cli.run.RunCommand;
 import io.adverb.cli.stat.StatCommand;
+import java.io.IOException;
 import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -36,7 +39,8 @@ public final class Main {
             PingCommand.class,
             PerfCommand.class,
             RunCommand.class,
-            StatCommand.class);
+            StatCommand.class,
+            CompletionCommand.class);
 
     @Option(
             names = {"-h", "--help"},
@@ -55,18 +59,21 @@ public final class Main {
 
     /** Runs the command and exits with its status. */
     public static void main(String[] args) {
-        System.exit(run(
+        int status = run(
                 new PrintWriter(System.out, true, System.out.charset()),
                 new PrintWriter(System.err, true, System.err.charset()),
-                args));
+                args);
+        if (status == CommandLine.ExitCode.OK && System.out.checkError() && !isPipe(Path.of("/proc/self/fd/1"))) {
+            System.err.println("adverb: cannot write to standard output: check that its disk has room");
+            status = CommandLine.ExitCode.SOFTWARE;
+        }
+        System.exit(status);
     }
 
     /** Runs the command in this process and returns its exit status. */
-    public static int run(PrintWriter out, PrintWriter err, String... args) {
-        CommandLine commandLine = new CommandLine(new Main());
-        for (Class<?> subcommand : subcommandsFor(args)) {
-            commandLine.addSubcommand(subcommand);
-        }
+    public static int run(PrintWriter out, PrintWriter err, String... typed) {
+        String[] args = normalised(typed);
+        CommandLine commandLine = with(subcommandsFor(args));
         commandLine
                 .setOut(out)
                 .setErr(err)
@@ -84,6 +91,38 @@ public final class Main {
         } finally {
             out.flush();
             err.flush();
+        }
+    }
+
+    static CommandLine withEveryCommand() {
+        return with(SUBCOMMANDS);
+    }
+
+    private static CommandLine with(List<Class<?>> subcommands) {
+        CommandLine commandLine = new CommandLine(new Main());
+        for (Class<?> subcommand : subcommands) {
+            commandLine.addSubcommand(subcommand);
+        }
+        return commandLine;
+    }
+
+    /** Reads {@code help ping} as {@code ping --help}. A word that names no command is left alone, to be refused. */
+    private static String[] normalised(String[] args) {
+        if (args.length > 0 && args[0].equals("help")) {
+            return args.length == 1 ? new String[] {"--help"} : normalised(new String[] {args[1], "--help"});
+        }
+        boolean unknown = args.length > 1
+                && !args[0].startsWith("-")
+                && subcommandsFor(args).size() > 1;
+        return unknown ? new String[] {args[0]} : args;
+    }
+
+    /** A pipe's reader may leave when it has seen enough, as {@code head} does, and that is no failure. */
+    private static boolean isPipe(Path descriptor) {
+        try {
+            return Files.readSymbolicLink(descriptor).toString().startsWith("pipe:");
+        } catch (IOException closed) {
+            return false;
         }
     }
 

@@ -2,7 +2,13 @@ package io.adverb.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class MainTest {
     @Test
@@ -31,5 +37,51 @@ class MainTest {
     void whatWasTypedStaysText() {
         Outcome.ofAdverb("two\nlines\033[2J%s").assertFailure(2, "two\\x0alines\\x1b[2J%s");
         Outcome.ofAdverb("@pom.xml").assertFailure(2, "'@pom.xml'");
+    }
+
+    static Set<String> commands() {
+        return Main.withEveryCommand().getSubcommands().keySet();
+    }
+
+    @ParameterizedTest
+    @MethodSource("commands")
+    void everyCommandHasHelpWithExamples(String command) {
+        String help = Outcome.ofAdverb(command, "--help").assertSuccess();
+
+        assertThat(help).startsWith("Usage: adverb " + command).containsPattern("\nExamples:\n.*adverb " + command);
+        assertThat(Outcome.ofAdverb("help", command).assertSuccess()).isEqualTo(help);
+        Outcome.ofAdverb(command, "--frobnicate").assertFailure(2, "adverb " + command + " --help");
+    }
+
+    @Test
+    void helpOnAnUnknownCommandIsAWrongCommandLine() {
+        Outcome.ofAdverb("help", "pign").assertFailure(2, "unknown command 'pign'");
+        Outcome.ofAdverb("pign", "--help").assertFailure(2, "unknown command 'pign'");
+    }
+
+    @Test
+    void outputThatIsLostIsAFailure() {
+        List<String> command = new ArrayList<>(List.of("sh", "-c", "exec \"$@\" >/dev/full", "sh"));
+        command.addAll(Child.javaCommand(Main.class, "--version"));
+
+        Child.run(new ProcessBuilder(command)).assertFailure(1, "cannot write to standard output");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "adverb d, devices doctor",
+        "adverb ping --ser, --serve",
+        "adverb perf wr, write-lat write-bw",
+        "adverb run --link s, shm"
+    })
+    void bashCompletesCommandsOptionsAndValues(String typed, String offered) {
+        String script = Outcome.ofAdverb("completion", "bash").assertSuccess()
+                + "COMP_LINE=$0 COMP_WORDS=($0); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _complete_adverb; echo ${COMPREPLY[*]}";
+
+        assertThat(Child.run(new ProcessBuilder("bash", "-c", script, typed))
+                        .assertSuccess()
+                        .strip()
+                        .split(" ", -1))
+                .containsExactlyInAnyOrder(offered.split(" ", -1));
     }
 }

@@ -21,7 +21,9 @@ import picocli.CommandLine.Spec;
         description = {
             "Check what usually keeps RDMA from working, and give the remedy.",
             "It changes nothing. The exit status is 1 if it finds a problem, and 0 if it has only advice."
-        })
+        },
+        footerHeading = "%nExamples:%n",
+        footer = {"  adverb doctor", "  adverb doctor && ./start-server      start only if nothing is wrong"})
 public final class DoctorCommand implements Callable<Integer> {
     @Spec
     CommandSpec spec;

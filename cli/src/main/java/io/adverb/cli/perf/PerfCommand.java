@@ -14,9 +14,11 @@ import java.io.PrintWriter;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -50,7 +52,11 @@ public final class PerfCommand implements Callable<Integer> {
     @Spec
     CommandSpec spec;
 
-    @Parameters(index = "0", paramLabel = "TEST", description = TESTS + "; or serve, to be the far end.")
+    @Parameters(
+            index = "0",
+            paramLabel = "TEST",
+            completionCandidates = Tests.class,
+            description = TESTS + "; or serve, to be the far end.")
     String test;
 
     @Parameters(
@@ -205,5 +211,14 @@ public final class PerfCommand implements Callable<Integer> {
                     2, option + " must be from " + least + " to " + (long) LONGEST_SECONDS + ", not " + value);
         }
         return Duration.ofNanos(Math.round(value * 1e9));
+    }
+
+    /** What a shell offers for the first parameter. */
+    static final class Tests implements Iterable<String> {
+        @Override
+        public Iterator<String> iterator() {
+            return Stream.concat(Arrays.stream(Work.values()).map(Work::toString), Stream.of("serve"))
+                    .iterator();
+        }
     }
 }

@@ -5,6 +5,8 @@ import io.adverb.Faults;
 import io.adverb.LinkType;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
@@ -17,6 +19,7 @@ public final class AdapterOptions {
             names = "--link",
             paramLabel = "auto|udp|shm|portable",
             converter = Links.class,
+            completionCandidates = Links.class,
             description = "The software adapter's link. Default: ADVERB_LINK, or else auto, which shares memory on one"
                     + " host.")
     @Nullable
@@ -85,7 +88,15 @@ public final class AdapterOptions {
         }
     }
 
-    static final class Links implements ITypeConverter<LinkType> {
+    static final class Links implements ITypeConverter<LinkType>, Iterable<String> {
+        @Override
+        public Iterator<String> iterator() {
+            return Arrays.stream(LinkType.values())
+                    .filter(type -> type != LinkType.KERNEL_DEVICE)
+                    .map(LinkType::shortName)
+                    .iterator();
+        }
+
         @Override
         public LinkType convert(String typed) {
             try {
