@@ -24,3 +24,14 @@ require_maven() {
         "or see https://maven.apache.org/install.html." >&2
     return 127
 }
+
+# Builds a module in place, unless no source is newer than its last build. Call it from the root of the checkout.
+build_if_changed() {
+    local jdk=$1 module=$2 built=$2/target/built
+    if [[ -e $built && -z $(find pom.xml ./*/pom.xml ./*/src/main examples/*/{pom.xml,src/main} -newer "$built" -print -quit) ]]; then
+        return
+    fi
+    require_maven || return
+    echo "${0##*/}: building" >&2
+    JAVA_HOME=$jdk mvn -B -q -Dstyle.color=never -Dmaven.test.skip -pl "$module" -am package >&2 && touch "$built"
+}
