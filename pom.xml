@@ -27,6 +27,7 @@
     <module>testkit</module>
     <module>bundle</module>
     <module>netty</module>
+    <module>bom</module>
     <module>cli</module>
     <module>examples/basics</module>
     <module>examples/grpc</module>
@@ -43,6 +44,8 @@
     <lint.strict>true</lint.strict>
     <errorprone.flags>-Xplugin:ErrorProne -Xep:EnumOrdinal:OFF -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone.flags>
     <nullaway.flags/>
+    <!-- A module that exports a package to users sets this to false. -->
+    <api.skip>true</api.skip>
     <!-- Tags of the tests that a plain build leaves out. The profile "all" runs them. -->
     <excludedGroups>root,lab</excludedGroups>
   </properties>
@@ -53,6 +56,14 @@
         <groupId>org.junit</groupId>
         <artifactId>junit-bom</artifactId>
         <version>5.14.5</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <!-- gRPC asks for an older Netty, and Netty's parts must be of one version. -->
+      <dependency>
+        <groupId>io.netty</groupId>
+        <artifactId>netty-bom</artifactId>
+        <version>${netty.version}</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
@@ -109,8 +120,25 @@
           <version>3.2.0</version>
         </plugin>
         <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
+          <version>3.2.0</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.11.0</version>
+          <!-- A module that names this plugin gets its class path in a file, for the script that runs it. -->
+          <executions>
+            <execution>
+              <phase>package</phase>
+              <goals>
+                <goal>build-classpath</goal>
+              </goals>
+              <configuration>
+                <includeScope>runtime</includeScope>
+                <outputFile>${project.build.directory}/classpath</outputFile>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
@@ -169,6 +197,153 @@
       <properties>
         <excludedGroups/>
       </properties>
+    </profile>
+
+    <!-- Every Java module is published. The phase is late, so that "mvn package" and ./adverb pay nothing for it. -->
+    <profile>
+      <id>published</id>
+      <activation>
+        <file>
+          <exists>src/main/java/module-info.java</exists>
+        </file>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <phase>verify</phase>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <sourceFileIncludes>
+                <include>module-info.java</include>
+                <include>io/adverb/*.java</include>
+                <include>io/adverb/netty/*.java</include>
+                <include>io/adverb/testkit/*.java</include>
+              </sourceFileIncludes>
+              <doclint>all,-missing</doclint>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <failOnWarnings>true</failOnWarnings>
+              <locale>en</locale>
+              <quiet>true</quiet>
+              <bottom>Licensed under Apache-2.0.</bottom>
+              <additionalOptions>
+                <option>--no-fonts</option>
+              </additionalOptions>
+              <additionalJOptions>
+                <option>-J-XX:TieredStopAtLevel=1</option>
+                <option>-J-XX:+UseSerialGC</option>
+              </additionalJOptions>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>verify</phase>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- Signs what is deployed, and insists on what Maven Central does. See docs/releasing.md. -->
+    <profile>
+      <id>publish</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-enforcer-plugin</artifactId>
+            <version>3.6.3</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>enforce</goal>
+                </goals>
+                <configuration>
+                  <rules>
+                    <requireReleaseVersion/>
+                    <requireProperty>
+                      <property>project.url</property>
+                    </requireProperty>
+                    <requireProperty>
+                      <property>project.scm.url</property>
+                    </requireProperty>
+                    <requireProperty>
+                      <property>project.developers[0].name</property>
+                    </requireProperty>
+                  </rules>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-gpg-plugin</artifactId>
+            <version>3.2.8</version>
+            <executions>
+              <execution>
+                <!-- After the sources and the Javadoc are made. -->
+                <phase>verify</phase>
+                <goals>
+                  <goal>sign</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- Compares a module's exported packages with a jar in the folder api.baseline. scripts/compare-api runs it. -->
+    <profile>
+      <id>compare-api</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <configuration>
+              <skip>${api.skip}</skip>
+              <oldVersion>
+                <file>
+                  <path>${api.baseline}/${project.artifactId}.jar</path>
+                </file>
+              </oldVersion>
+              <parameter>
+                <includes>
+                  <include>io.adverb</include>
+                  <include>io.adverb.netty</include>
+                  <include>io.adverb.testkit</include>
+                </includes>
+                <includeExclusively>true</includeExclusively>
+                <onlyModified>true</onlyModified>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+              </parameter>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>cmp</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
 
     <!-- Error Prone on all code and NullAway on the source. A plain build skips both, to start quickly. -->

@@ -13,6 +13,10 @@
   <name>Adverb for Netty</name>
   <description>A Netty 4.2 transport over RDMA.</description>
 
+  <properties>
+    <api.skip>false</api.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.adverb</groupId>
@@ -29,18 +33,15 @@
     <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-transport</artifactId>
-      <version>${netty.version}</version>
     </dependency>
     <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-handler</artifactId>
-      <version>${netty.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-pkitesting</artifactId>
-      <version>${netty.version}</version>
       <scope>test</scope>
     </dependency>
     <!-- The tests that Netty's own transports pass. -->

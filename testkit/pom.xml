@@ -13,6 +13,10 @@
   <name>Adverb test kit</name>
   <description>A simulated network in virtual time, and a conformance suite for any device.</description>
 
+  <properties>
+    <api.skip>false</api.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.adverb</groupId>

@@ -12,4 +12,8 @@
   <artifactId>adverb-verbs</artifactId>
   <name>Adverb verbs</name>
   <description>The public API and the provider interface.</description>
+
+  <properties>
+    <api.skip>false</api.skip>
+  </properties>
 </project>
