@@ -77,7 +77,8 @@ class LauncherTest {
             Files.createDirectories(checkout.resolve(file).getParent());
             Files.copy(Path.of("..", file), checkout.resolve(file), StandardCopyOption.COPY_ATTRIBUTES);
         }
-        for (String file : List.of("pom.xml", "cli/pom.xml", ".mvn/jvm.config", "cli/src/main/Main.java")) {
+        for (String file : List.of(
+                "pom.xml", "cli/pom.xml", "examples/basics/pom.xml", ".mvn/jvm.config", "cli/src/main/Main.java")) {
             write(file, "first");
         }
         bin = Files.createDirectory(home.resolve("bin"));

@@ -71,7 +71,7 @@ class PerfProcessesTest {
                 + " add chain ip loss in { type filter hook input priority 0; };"
                 + " add rule ip loss in udp dport 4791 numgen random mod 20 0 drop' && exec \"$@\"";
         List<String> command = new ArrayList<>(List.of("unshare", "--net", "sh", "-c", lossy, "sh"));
-        String perf = "perf --verify --wait --json --warmup 0.2 --seconds 2 " + arguments;
+        String perf = "perf --link udp --verify --wait --json --warmup 0.2 --seconds 2 " + arguments;
         command.addAll(Child.javaCommand(Main.class, perf.split(" ", -1)));
 
         Map<String, String> json =
