@@ -7,7 +7,6 @@ import io.adverb.spi.TimerCodes;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -259,12 +258,15 @@ public final class ConnectionId implements AutoCloseable {
                 return;
             }
             closed = true;
-            driver.close();
-            escort.groups.keySet().forEach(escort::detach);
-            escort.end();
-            releaseQueuePair();
-            List<ConnectionId> orphans = route.close();
-            orphans.forEach(ConnectionId::close);
+            try {
+                driver.close();
+                escort.groups.keySet().forEach(escort::detach);
+                escort.end();
+            } finally {
+                // The channel's close goes on until every ID has left it.
+                releaseQueuePair();
+                route.close().forEach(ConnectionId::close);
+            }
         }
     }
 

@@ -304,14 +304,12 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
 
     /** Starts receiving a multicast group, on the interface that the route prefers. Attaching twice is harmless. */
     public final void attachToGroup(InetAddress group) {
-        lifetime.checkOpen();
-        memberships.attach(group, null);
+        attach(group, null);
     }
 
     /** Starts receiving a multicast group, on the interface of a local address. */
     public final void attachToGroup(InetAddress group, InetAddress local) {
-        lifetime.checkOpen();
-        memberships.attach(group, local);
+        attach(group, local);
     }
 
     /** Stops receiving a group, or throws {@link IllegalArgumentException} if it is not attached. */
@@ -483,9 +481,18 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
         sendCompletions.drainDriver();
     }
 
+    private void attach(InetAddress group, @Nullable InetAddress local) {
+        synchronized (domain.device.control) {
+            lifetime.checkOpen();
+            memberships.attach(group, local);
+        }
+    }
+
     private void forceClose() {
-        memberships.detachAll();
-        close();
+        synchronized (domain.device.control) {
+            memberships.detachAll();
+            close();
+        }
     }
 
     private void release() {

@@ -14,17 +14,17 @@ final class ReceiveList extends RequestList {
     }
 
     @Override
-    public int post(WorkRequest[] requests, int from, int count, long[] tokens) {
+    public int post(WorkRequest[] requests, int count) {
         long entry = entries(count);
-        write(requests[from], tokens[0], entry);
+        write(requests[0], entry);
         for (int index = 1; index < count; index++) {
-            write(requests[from + index], tokens[index], entry + index * entryBytes);
+            write(requests[index], entry + index * entryBytes);
         }
         return submit(count);
     }
 
-    private static void write(WorkRequest request, long token, long entry) {
-        Memory.setLong(entry, Ibv.RecvWr.WR_ID, token);
+    private static void write(WorkRequest request, long entry) {
+        Memory.setLong(entry, Ibv.RecvWr.WR_ID, request.id);
         Memory.setInt(entry, Ibv.RecvWr.NUM_SGE, Requests.writePieces(request, entry + PIECES_OFFSET));
     }
 }

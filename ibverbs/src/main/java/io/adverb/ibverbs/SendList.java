@@ -21,21 +21,21 @@ final class SendList extends RequestList {
     }
 
     @Override
-    public int post(WorkRequest[] requests, int from, int count, long[] tokens) {
+    public int post(WorkRequest[] requests, int count) {
         // A bind is never part of a batch.
-        if (requests[from].operation == Operation.BIND_WINDOW) {
-            return bind(requests[from], tokens[0]);
+        if (requests[0].operation == Operation.BIND_WINDOW) {
+            return bind(requests[0]);
         }
         long entry = entries(count);
-        write(requests[from], tokens[0], entry);
+        write(requests[0], entry);
         for (int index = 1; index < count; index++) {
-            write(requests[from + index], tokens[index], entry + index * entryBytes);
+            write(requests[index], entry + index * entryBytes);
         }
         return submit(count);
     }
 
-    private static void write(WorkRequest request, long token, long entry) {
-        writeHeader(request, token, entry);
+    private static void write(WorkRequest request, long entry) {
+        writeHeader(request, entry);
         writeTarget(request, entry);
         MemorySegment inlineData = request.inlineData;
         int pieces = inlineData == null
@@ -44,8 +44,8 @@ final class SendList extends RequestList {
         Memory.setInt(entry, SendWr.NUM_SGE, pieces);
     }
 
-    private static void writeHeader(WorkRequest request, long token, long entry) {
-        Memory.setLong(entry, SendWr.WR_ID, token);
+    private static void writeHeader(WorkRequest request, long entry) {
+        Memory.setLong(entry, SendWr.WR_ID, request.id);
         Memory.setInt(entry, SendWr.OPCODE, Requests.opcode(request));
         Memory.setInt(entry, SendWr.SEND_FLAGS, Requests.sendFlags(request));
         Memory.setInt(entry, SendWr.IMM_DATA, Requests.extraWord(request));
@@ -74,7 +74,7 @@ final class SendList extends RequestList {
         return request.lengthBytes == 0 ? 0 : 1;
     }
 
-    private int bind(WorkRequest request, long token) {
+    private int bind(WorkRequest request) {
         long window = Requests.window(request);
         int priorKey = Requests.priorKey(request);
         Memory.setInt(window, Ibv.MwHead.RKEY, priorKey);
@@ -82,9 +82,9 @@ final class SendList extends RequestList {
         // The driver's own function picks the next key, which after a failed bind is not the one that the API gave out.
         if (Memory.getInt(window, Ibv.MwHead.TYPE) == Codes.IBV_MW_TYPE_1
                 && (byte) (priorKey + 1) == (byte) request.remoteKey) {
-            return bindType1(request, token, window);
+            return bindType1(request, window);
         }
-        writeHeader(request, token, entry);
+        writeHeader(request, entry);
         Memory.setInt(entry, SendWr.NUM_SGE, 0);
         Memory.setLong(entry, SendWr.MW, window);
         Memory.setInt(entry, SendWr.MW_RKEY, request.remoteKey);
@@ -92,10 +92,10 @@ final class SendList extends RequestList {
         return submit(1);
     }
 
-    private int bindType1(WorkRequest request, long token, long window) {
+    private int bindType1(WorkRequest request, long window) {
         try (Structs structs = new Structs()) {
             long bind = structs.zeroed(Ibv.MwBind.LAYOUT).address();
-            Memory.setLong(bind, Ibv.MwBind.WR_ID, token);
+            Memory.setLong(bind, Ibv.MwBind.WR_ID, request.id);
             Memory.setInt(bind, Ibv.MwBind.SEND_FLAGS, Requests.sendFlags(request));
             writeBindInfo(request, bind + Ibv.MwBind.BIND_INFO.offset());
             int status = Calls.data(context.operation(Ibv.ContextHead.BIND_MW), queue, window, bind);

@@ -1,5 +1,7 @@
 package io.adverb.testkit.conformance;
 
+import static io.adverb.Capability.DATAGRAMS;
+import static io.adverb.Capability.MULTICAST;
 import static io.adverb.Capability.REGION_POOLS;
 import static io.adverb.Capability.WINDOWS_TYPE_2;
 import static io.adverb.testkit.conformance.Expect.badState;
@@ -8,6 +10,7 @@ import static io.adverb.testkit.conformance.Expect.received;
 import static io.adverb.testkit.conformance.Expect.sent;
 
 import io.adverb.Access;
+import io.adverb.Batch;
 import io.adverb.CompletionChannel;
 import io.adverb.CompletionQueue;
 import io.adverb.ConnectionEventChannel;
@@ -27,6 +30,7 @@ import io.adverb.Selector;
 import io.adverb.Status;
 import io.adverb.Window;
 import java.lang.foreign.Arena;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -177,6 +181,23 @@ final class Closing extends Area {
             for (Rig.Job<Boolean> user : users) {
                 badState(user::join, "closed");
             }
+        }
+    }
+
+    @Checks(
+            needs = {DATAGRAMS, MULTICAST},
+            realOnly = true)
+    void closingRacesSafelyWithAttaching() throws Exception {
+        InetAddress group = group(6);
+        for (int round = 0; round < 10; round++) {
+            End end = new End(rig, Rig.Side.NEAR);
+            QueuePair queuePair = end.datagramQueuePair();
+            queuePair.attachToGroup(group, end.address);
+            Rig.Job<Boolean> attacher = untilClosed(() -> queuePair.attachToGroup(group, end.address));
+            rig.pass(Duration.ofMillis(round));
+            end.device.close();
+            badState(attacher::join, "closed");
+            badState(() -> queuePair.post(new Batch().receive(1)), "closed");
         }
     }
 

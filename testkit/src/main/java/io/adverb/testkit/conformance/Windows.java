@@ -124,6 +124,22 @@ final class Windows extends Area {
     }
 
     @Checks(needs = WINDOWS_TYPE_2, tier = Tier.QUICK)
+    void aQueuePairClosesThoughItsWindowWasOfferedToAnother() throws InterruptedException {
+        Pair<QueuePair> first = wire();
+        Pair<QueuePair> second = wire();
+        Window window = far.domain.createWindow(Window.Type.TYPE_2);
+        first.far.bind(1, window, backing, 0, 64, Access.REMOTE_WRITE);
+        // Polling the bind now would tell the provider whose it was.
+        writeEndsIn(first, far.remote, Status.SUCCESS);
+        rig.pass(MOMENT);
+        second.far.bind(2, window, backing, 64, 64, Access.REMOTE_WRITE);
+        sent(first.far, 1);
+        check(!second.far.sendCompletions().take(PATIENCE).isSuccess(), "the second bind fails");
+        first.far.close();
+        second.far.close();
+    }
+
+    @Checks(needs = WINDOWS_TYPE_2, tier = Tier.QUICK)
     void aSendWithInvalidateWithdrawsThePeersKey() throws InterruptedException {
         for (int size : new int[] {0, 3000}) {
             Pair<QueuePair> pair = wire();

@@ -47,14 +47,14 @@ final class Rings {
     }
 
     /** Writes receives to a queue pair's or a shared queue's ring, and returns how many found room. */
-    static int postReceives(Ring ring, WorkRequest[] requests, int from, int count, long[] tokens) {
+    static int postReceives(Ring ring, WorkRequest[] requests, int count) {
         int posted = Math.min(count, room(ring));
         int producer = ring.producer();
         for (int index = 0; index < posted; index++) {
-            WorkRequest request = requests[from + index];
+            WorkRequest request = requests[index];
             long slot = slotAddress(ring, producer + index);
             int bytes = (int) Math.min(request.lengthBytes, 1L << 31);
-            Memory.setLong(slot, RecvWqe.WR_ID, tokens[index]);
+            Memory.setLong(slot, RecvWqe.WR_ID, request.id);
             Memory.setInt(slot, RecvWqe.LENGTH, bytes);
             Memory.setInt(slot, RecvWqe.RESID, bytes);
             Memory.setInt(slot, RecvWqe.CUR_SGE, 0);

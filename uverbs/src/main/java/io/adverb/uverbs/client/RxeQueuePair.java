@@ -67,8 +67,7 @@ final class RxeQueuePair implements RawQueuePair {
 
     @Override
     public RawQueue receives() {
-        return (requests, from, count, tokens) ->
-                Rings.postReceives(Objects.requireNonNull(receiveRing), requests, from, count, tokens);
+        return (requests, count) -> Rings.postReceives(Objects.requireNonNull(receiveRing), requests, count);
     }
 
     @Override

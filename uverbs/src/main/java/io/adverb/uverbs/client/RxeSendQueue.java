@@ -42,11 +42,11 @@ final class RxeSendQueue implements RawQueue {
     }
 
     @Override
-    public int post(WorkRequest[] requests, int from, int count, long[] tokens) {
+    public int post(WorkRequest[] requests, int count) {
         int posted = Math.min(count, Rings.room(ring));
         int producer = ring.producer();
         for (int index = 0; index < posted; index++) {
-            write(requests[from + index], tokens[index], Rings.slotAddress(ring, producer + index));
+            write(requests[index], Rings.slotAddress(ring, producer + index));
         }
         ring.setProducer(producer + posted);
         // The requests are the device's now. The doorbell fails only if that is gone, which an event reports.
@@ -54,12 +54,12 @@ final class RxeSendQueue implements RawQueue {
         return posted;
     }
 
-    private static void write(WorkRequest request, long token, long slot) {
+    private static void write(WorkRequest request, long slot) {
         long data = slot + SendWqe.DATA.offset();
         for (long word = slot; word < data; word += Long.BYTES) {
             Memory.ALL.set(JAVA_LONG_UNALIGNED, word, 0);
         }
-        Memory.setLong(slot, SendWqe.WR_ID, token);
+        Memory.setLong(slot, SendWqe.WR_ID, request.id);
         Memory.setInt(slot, SendWqe.OPCODE, Requests.opcode(request));
         Memory.setInt(slot, SendWqe.SEND_FLAGS, Requests.sendFlags(request));
         Memory.setInt(slot, SendWqe.EX, Requests.extraWord(request));

@@ -44,7 +44,7 @@ final class RxeSharedQueue implements RawSharedQueue {
 
     @Override
     public RawQueue receives() {
-        return (requests, from, count, tokens) -> Rings.postReceives(ring, requests, from, count, tokens);
+        return (requests, count) -> Rings.postReceives(ring, requests, count);
     }
 
     @Override

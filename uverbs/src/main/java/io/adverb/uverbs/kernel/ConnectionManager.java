@@ -34,7 +34,7 @@ final class ConnectionManager {
     }
 
     KernelConnectionId adopt(CmId raw, PortSpace space) {
-        KernelConnectionId id = new KernelConnectionId(device, this, raw, space);
+        KernelConnectionId id = device.adopt(new KernelConnectionId(device, this, raw, space));
         ids.put(raw.key(), id);
         return id;
     }
@@ -52,7 +52,7 @@ final class ConnectionManager {
 
     void leave(CmId raw, Membership membership) {
         memberships.remove(membership.tag);
-        raw.leave(membership.group, membership.handle);
+        Failures.unlessRemoved(() -> raw.leave(membership.group, membership.handle));
     }
 
     CmChannel sharedChannel() {

@@ -38,6 +38,17 @@ public final class Failures {
         };
     }
 
+    /** Runs a step that undoes something. A device that has been removed answers with EIO, and has undone it itself. */
+    static void unlessRemoved(Runnable step) {
+        try {
+            step.run();
+        } catch (ErrnoException failure) {
+            if (failure.errno() != Errno.EIO) {
+                throw failure;
+            }
+        }
+    }
+
     static RuntimeException ofRegistration(String deviceName, long bytes, ErrnoException failure) {
         String message = deviceName + " cannot register " + bytes + " bytes: ";
         int errno = failure.errno();
@@ -59,9 +70,11 @@ public final class Failures {
 
     /** Explains why a device file did not open. */
     public static RdmaException ofOpening(String file, ErrnoException failure) {
+        boolean outOfDescriptors = failure.errno() == Errno.EMFILE || failure.errno() == Errno.ENFILE;
         return new RdmaException(
                 Reason.NO_DEVICE,
-                file + " cannot be used (" + Errno.describe(failure.errno()) + "): " + remedyFor(file),
+                file + " cannot be used (" + Errno.describe(failure.errno()) + "): "
+                        + (outOfDescriptors ? "raise 'ulimit -n'" : remedyFor(file)),
                 failure);
     }
 

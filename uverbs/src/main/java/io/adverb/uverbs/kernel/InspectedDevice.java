@@ -164,7 +164,11 @@ public class InspectedDevice implements DeviceDriver {
             }
             closed = true;
         }
-        // Without the lock, for which the event thread may be waiting.
+        release();
+    }
+
+    /** Runs once, without the lock, for which the event thread may be waiting. */
+    void release() {
         cleanUp.run();
     }
 

@@ -49,7 +49,10 @@ final class KernelCompletionQueue extends KernelObject implements CompletionQueu
 
     @Override
     public int capacity() {
-        return ask("query the completion queue", raw::capacity);
+        synchronized (device.lock) {
+            checkOpen();
+            return raw.capacity();
+        }
     }
 
     @Override

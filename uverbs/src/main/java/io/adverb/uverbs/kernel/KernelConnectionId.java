@@ -309,8 +309,8 @@ final class KernelConnectionId extends KernelObject implements ConnectionIdDrive
     void destroy() {
         // librdmacm frees a membership only when it is left.
         List.copyOf(groups.keySet()).forEach(this::leave);
+        Failures.unlessRemoved(raw::destroy);
         manager.forget(raw);
-        raw.destroy();
         if (backlog != null) {
             backlog.close();
         }

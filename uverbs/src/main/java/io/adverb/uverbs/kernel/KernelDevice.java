@@ -32,6 +32,8 @@ public final class KernelDevice extends InspectedDevice {
     final EventPump pump;
     private final ConnectionManager connections;
     private volatile EventListener listener = (_, _) -> {};
+    private int openObjects;
+    private boolean released;
 
     private KernelDevice(String name, SysfsDevice sysfs, Context context, MemorySegment extended, CleanUp cleanUp) {
         boolean isSoftRoce = sysfs.isSoftRoce();
@@ -40,7 +42,7 @@ public final class KernelDevice extends InspectedDevice {
         this.context = context;
         softRoce = isSoftRoce;
         connections = cleanUp.add(new ConnectionManager(this), ConnectionManager::close);
-        pump = cleanUp.add(new EventPump(name, context, targets, cleanUp), EventPump::stop);
+        pump = new EventPump(name, context, targets, cleanUp);
     }
 
     /** Opens a context and puts the drivers over it. A failure leaves nothing behind. */
@@ -69,7 +71,7 @@ public final class KernelDevice extends InspectedDevice {
 
     @Override
     public DomainDriver createDomain() {
-        return control("create a protection domain", () -> new KernelDomain(this));
+        return control("create a protection domain", () -> adopt(new KernelDomain(this)));
     }
 
     @Override
@@ -77,7 +79,7 @@ public final class KernelDevice extends InspectedDevice {
             int capacity, int vector, Runnable onNotify, EventListener events) {
         return control(
                 "create a completion queue for " + capacity,
-                () -> new KernelCompletionQueue(this, capacity, vector, onNotify, events));
+                () -> adopt(new KernelCompletionQueue(this, capacity, vector, onNotify, events)));
     }
 
     @Override
@@ -95,6 +97,27 @@ public final class KernelDevice extends InspectedDevice {
         pump.sleep(sleeper, deadlineNanos - nanoTime(), forData);
     }
 
+    /** An object that refused to close still uses the context, which therefore stays until the last one has gone. */
+    @Override
+    void release() {
+        pump.stop();
+        synchronized (lock) {
+            released = true;
+            closeContextIfUnused();
+        }
+    }
+
+    /** Counts a new object, under the lock. */
+    <T extends KernelObject> T adopt(T object) {
+        openObjects++;
+        return object;
+    }
+
+    void onObjectClosed() {
+        openObjects--;
+        closeContextIfUnused();
+    }
+
     /** Makes an object that has events, under the tag that it is given. */
     <T> T createTagged(int tag, Supplier<T> constructor) {
         try {
@@ -102,6 +125,12 @@ public final class KernelDevice extends InspectedDevice {
         } catch (RuntimeException failure) {
             targets.remove(tag);
             throw failure;
+        }
+    }
+
+    private void closeContextIfUnused() {
+        if (released && openObjects == 0) {
+            cleanUp.run();
         }
     }
 

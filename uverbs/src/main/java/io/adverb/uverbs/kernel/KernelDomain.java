@@ -36,34 +36,34 @@ final class KernelDomain extends KernelObject implements DomainDriver {
 
     @Override
     public RegionDriver register(MemorySegment memory, long address, int rights, Runnable onWrite) {
-        return ask("register memory", () -> new KernelRegion(this, memory, address, rights));
+        return make("register memory", () -> new KernelRegion(this, memory, address, rights));
     }
 
     @Override
     public WindowDriver createWindow(Window.Type type) {
-        return ask("create a window", () -> new KernelWindow(this, type));
+        return make("create a window", () -> new KernelWindow(this, type));
     }
 
     @Override
     public PoolDriver createPool(int entries, int pageBytes, int maxPages, int rights) {
-        return ask("create a region pool", () -> new KernelPool(this, entries, pageBytes, maxPages, rights));
+        return make("create a region pool", () -> new KernelPool(this, entries, pageBytes, maxPages, rights));
     }
 
     @Override
     public AddressHandleDriver createAddressHandle(AddressVector vector) {
-        return ask("make an address handle " + vector, () -> new KernelAddressHandle(this, vector));
+        return make("make an address handle " + vector, () -> new KernelAddressHandle(this, vector));
     }
 
     @Override
     public SharedReceiveQueueDriver createSharedReceiveQueue(int depth, int maxPieces, EventListener events) {
-        return ask(
+        return make(
                 "create a shared receive queue of depth " + depth + " and " + maxPieces + " pieces",
                 () -> new KernelSharedQueue(this, depth, maxPieces, events));
     }
 
     @Override
     public QueuePairDriver createQueuePair(QueuePairSpec spec, EventListener events) {
-        return ask(
+        return make(
                 "create a queue pair of depths " + spec.sendDepth() + " and " + spec.receiveDepth() + ", "
                         + spec.maxSendPieces() + " pieces and " + spec.inlineBytes() + " inline bytes",
                 () -> new KernelQueuePair(this, spec, events));

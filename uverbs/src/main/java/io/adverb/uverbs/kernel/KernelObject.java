@@ -1,6 +1,5 @@
 package io.adverb.uverbs.kernel;
 
-import io.adverb.linux.Errno;
 import io.adverb.linux.ErrnoException;
 import java.util.function.Supplier;
 
@@ -24,14 +23,12 @@ abstract class KernelObject {
                 return;
             }
             try {
-                destroy();
+                Failures.unlessRemoved(this::destroy);
             } catch (ErrnoException failure) {
-                // A device that has been removed answers everything with EIO, and has freed its objects itself.
-                if (failure.errno() != Errno.EIO) {
-                    throw Failures.translate(device.name(), "close the " + noun, failure);
-                }
+                throw Failures.translate(device.name(), "close the " + noun, failure);
             }
             closed = true;
+            device.onObjectClosed();
         }
     }
 
@@ -50,6 +47,11 @@ abstract class KernelObject {
             checkOpen();
             return operation.get();
         });
+    }
+
+    /** Makes another of the device's objects. */
+    final <T extends KernelObject> T make(String action, Supplier<T> constructor) {
+        return ask(action, () -> device.adopt(constructor.get()));
     }
 
     final void act(String action, Runnable operation) {

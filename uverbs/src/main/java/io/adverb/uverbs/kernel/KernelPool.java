@@ -6,6 +6,7 @@ import io.adverb.spi.PoolDriver;
 import io.adverb.spi.RegionDriver;
 import io.adverb.spi.Rights;
 import java.util.Arrays;
+import java.util.ConcurrentModificationException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +35,9 @@ final class KernelPool extends KernelObject implements PoolDriver {
     private final long mostBytes;
     private final int rights;
 
+    /** The pages being mapped. Another thread could change the caller's array after the API has checked it. */
+    private long[] pageOffsets = {};
+
     KernelPool(KernelDomain domain, int entryCount, int pageBytes, int maxPages, int rights) {
         super(domain.device, "region pool");
         this.domain = domain;
@@ -46,16 +50,17 @@ final class KernelPool extends KernelObject implements PoolDriver {
     }
 
     @Override
-    public synchronized int map(int index, RegionDriver source, long[] pageOffsets, int pageCount) {
+    public synchronized int map(int index, RegionDriver source, long[] givenOffsets, int pageCount) {
         KernelRegion region = (KernelRegion) source;
         if (region.deregistered) {
             throw new IllegalStateException("the region is closed: map an open one");
         }
+        copyOffsets(givenOffsets, pageCount, region);
         Entry entry = entries[index];
         long first = region.memoryAddress + pageOffsets[0];
         try {
-            if (runLength(pageOffsets, 0, pageCount) < pageCount) {
-                first = lineUp(entry, region, pageOffsets, pageCount);
+            if (runLength(0, pageCount) < pageCount) {
+                first = lineUp(entry, region, pageCount);
             }
             entry.address = first & (Pages.BYTES - 1);
             domain.register(first, (long) pageCount * pageBytes, entry.address, rights, entry.keys);
@@ -102,20 +107,37 @@ final class KernelPool extends KernelObject implements PoolDriver {
         domain.pools.remove(this);
     }
 
-    private long lineUp(Entry entry, KernelRegion region, long[] pageOffsets, int pageCount) {
+    private void copyOffsets(long[] given, int pageCount, KernelRegion region) {
+        if (pageOffsets.length < pageCount) {
+            pageOffsets = new long[pageCount];
+        }
+        for (int page = 0; page < pageCount; page++) {
+            long offset = given[page];
+            if (offset < 0 || offset > region.memoryBytes - pageBytes || (offset & (pageBytes - 1)) != 0) {
+                throw new ConcurrentModificationException(
+                        "the page offsets changed while they were being mapped: give each thread an array of its own");
+            }
+            pageOffsets[page] = offset;
+        }
+    }
+
+    private long lineUp(Entry entry, KernelRegion region, int pageCount) {
         if (pageBytes < Pages.BYTES) {
             throw cannotScatter();
         }
         try {
+            if (!region.canAlias) {
+                Pages.tryAlias(region.memoryAddress);
+                region.canAlias = true;
+            }
             if (entry.reserved == 0) {
                 entry.reserved = Pages.reserve(mostBytes);
             }
             entry.linedUpBytes = (long) pageCount * pageBytes;
             int page = 0;
             while (page < pageCount) {
-                int run = runLength(pageOffsets, page, pageCount);
-                long target = entry.reserved + (long) page * pageBytes;
-                Pages.alias(region.memoryAddress + pageOffsets[page], (long) run * pageBytes, target);
+                int run = runLength(page, pageCount);
+                alias(entry, region.memoryAddress + pageOffsets[page], (long) page * pageBytes, (long) run * pageBytes);
                 page += run;
             }
             return entry.reserved;
@@ -126,6 +148,19 @@ final class KernelPool extends KernelObject implements PoolDriver {
         }
     }
 
+    private void alias(Entry entry, long source, long offset, long bytes) {
+        try {
+            Pages.alias(source, bytes, entry.reserved + offset);
+        } catch (ErrnoException failure) {
+            // The target may be another thread's by now, so only what lies around it can be given back.
+            Pages.unmap(entry.reserved, offset);
+            Pages.unmap(entry.reserved + offset + bytes, mostBytes - offset - bytes);
+            entry.reserved = 0;
+            entry.linedUpBytes = 0;
+            throw failure;
+        }
+    }
+
     private UnsupportedOperationException cannotScatter() {
         return new UnsupportedOperationException(
                 device.name() + " can scatter only whole pages, of " + Pages.BYTES
@@ -133,7 +168,7 @@ final class KernelPool extends KernelObject implements PoolDriver {
     }
 
     /** Returns how many pages, from one on, follow each other in the region. */
-    private int runLength(long[] pageOffsets, int from, int pageCount) {
+    private int runLength(int from, int pageCount) {
         int end = from + 1;
         while (end < pageCount && pageOffsets[end] == pageOffsets[end - 1] + pageBytes) {
             end++;

@@ -2,6 +2,7 @@ package io.adverb.uverbs.kernel;
 
 import io.adverb.DeviceEvent;
 import io.adverb.Limit;
+import io.adverb.QueuePair;
 import io.adverb.QueuePair.State;
 import io.adverb.QueuePairAttributes;
 import io.adverb.QueuePairAttributes.Name;
@@ -40,6 +41,7 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
     private volatile boolean suspect;
 
     private volatile boolean cannotRead;
+    private volatile int queueKey;
 
     /** rxe reports the end of draining whether or not that was asked for. */
     private boolean wantsDrained;
@@ -51,8 +53,8 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
         int newTag = device.targets.add(this::onEvent);
         tag = newTag;
         raw = device.createTagged(tag, () -> device.context.createQueuePair(domain.handle, shapeOf(spec), newTag));
-        sends = new OrderedLedger(this, raw.sends(), spec.sendDepth());
-        receives = new OrderedLedger(this, raw.receives(), spec.receiveDepth());
+        sends = newSendLedger();
+        receives = newReceiveLedger();
         completionQueues().forEach(queue -> queue.users.add(this));
     }
 
@@ -63,29 +65,10 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
 
     @Override
     public void modify(QueuePairAttributes asked) {
-        act("change the queue pair to " + asked, () -> {
-            State to = Transitions.check(spec.type(), state(), asked);
-            QueuePairAttributes change = asked.plus(QueuePairAttributes.to(to));
-            checkLimits(change);
-            if (change.has(Name.ADDRESS_VECTOR)) {
-                change = change.addressVector(device.ports.complete(change.addressVector()));
-            }
-            if (to == State.ERROR) {
-                suspect = device.softRoce;
-            }
-            raw.modify(AttributeCodec.encode(change, device.ports));
-            attributes = to == State.RESET ? change : attributes.plus(change);
-            cannotRead = attributes.has(Name.OUTGOING_READ_DEPTH) && attributes.outgoingReadDepth() == 0;
-            if (to == State.SEND_DRAINED && asked.has(Name.STATE)) {
-                wantsDrained = asked.has(Name.NOTIFY_DRAINED) && asked.notifyDrained();
-            }
-            if (to == State.RESET) {
-                suspect = false;
-                abandonRequests();
-                sends = new OrderedLedger(this, raw.sends(), spec.sendDepth());
-                receives = new OrderedLedger(this, raw.receives(), spec.receiveDepth());
-            }
-        });
+        // Disconnecting and closing ask for the error state, and must work on a device that is gone.
+        boolean failing = asked.has(Name.STATE) && asked.state() == State.ERROR;
+        Runnable change = () -> change(asked);
+        act("change the queue pair to " + asked, failing ? () -> Failures.unlessRemoved(change) : change);
     }
 
     @Override
@@ -106,12 +89,12 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
         if (cannotRead && device.softRoce) {
             refuseReads(requests, from, to);
         }
-        return sends.post(requests, from, to);
+        return sends.post(requests, from, to, false);
     }
 
     @Override
     public int postReceives(WorkRequest[] requests, int from, int to) {
-        int posted = receives.post(requests, from, to);
+        int posted = receives.post(requests, from, to, true);
         if (device.softRoce) {
             // Either this thread sees the suspicion, or the flush that follows the suspicion sees these receives.
             VarHandle.fullFence();
@@ -135,12 +118,12 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
 
     @Override
     public void detach(InetAddress group) {
-        act("detach from " + group.getHostAddress(), () -> {
-            Ports.Group named = groups.remove(group);
-            if (named != null) {
-                raw.detach(named.gid(), named.lid());
-            }
-        });
+        act("detach from " + group.getHostAddress(), () -> leave(group));
+    }
+
+    /** A Q_Key with its top bit set stands for the sender's own. Hardware sees to that, and rxe does not. */
+    int queueKeyFor(int asked) {
+        return asked < 0 && device.softRoce ? queueKey : asked;
     }
 
     /** Hears that a request has failed. */
@@ -161,15 +144,55 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
 
     @Override
     void destroy() {
-        // While a type 2 window is bound through it, a device refuses to destroy a queue pair, and rxe hangs.
+        // A device refuses to destroy a queue pair that is in a group, or through which a type 2 window is bound.
+        List.copyOf(groups.keySet()).forEach(this::leave);
         device.windows.holding(this).forEach(KernelWindow::close);
+        Failures.unlessRemoved(raw::destroy);
         device.targets.remove(tag);
         completionQueues().forEach(queue -> queue.users.remove(this));
-        try {
-            raw.destroy();
-        } finally {
-            abandonRequests();
+        abandonRequests();
+    }
+
+    private void change(QueuePairAttributes asked) {
+        State to = Transitions.check(spec.type(), state(), asked);
+        QueuePairAttributes change = asked.plus(QueuePairAttributes.to(to));
+        checkLimits(change);
+        if (change.has(Name.ADDRESS_VECTOR)) {
+            change = change.addressVector(device.ports.complete(change.addressVector()));
         }
+        if (to == State.ERROR) {
+            suspect = device.softRoce;
+        }
+        raw.modify(AttributeCodec.encode(change, device.ports));
+        attributes = to == State.RESET ? change : attributes.plus(change);
+        cannotRead = attributes.has(Name.OUTGOING_READ_DEPTH) && attributes.outgoingReadDepth() == 0;
+        queueKey = attributes.has(Name.QUEUE_KEY) ? attributes.queueKey() : 0;
+        if (to == State.SEND_DRAINED && asked.has(Name.STATE)) {
+            wantsDrained = asked.has(Name.NOTIFY_DRAINED) && asked.notifyDrained();
+        }
+        if (to == State.RESET) {
+            suspect = false;
+            abandonRequests();
+            sends = newSendLedger();
+            receives = newReceiveLedger();
+        }
+    }
+
+    private void leave(InetAddress group) {
+        Ports.Group named = groups.remove(group);
+        if (named != null) {
+            Failures.unlessRemoved(() -> raw.detach(named.gid(), named.lid()));
+        }
+    }
+
+    private OrderedLedger newSendLedger() {
+        Staging staging = new Staging(spec.maxSendPieces(), spec.inlineBytes(), spec.type() == QueuePair.Type.DATAGRAM);
+        return new OrderedLedger(this, raw.sends(), spec.sendDepth(), staging);
+    }
+
+    private OrderedLedger newReceiveLedger() {
+        return new OrderedLedger(
+                this, raw.receives(), spec.receiveDepth(), new Staging(spec.maxReceivePieces(), 0, false));
     }
 
     private void onEvent(DeviceEvent.Type type) {

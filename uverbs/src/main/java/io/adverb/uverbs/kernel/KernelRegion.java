@@ -14,15 +14,20 @@ final class KernelRegion extends KernelObject implements RegionDriver {
 
     final Context.Keys keys = new Context.Keys();
     final long memoryAddress;
+    final long memoryBytes;
     private final KernelDomain domain;
 
     /** Set before the pools are swept, so that none maps the region afterwards. */
     volatile boolean deregistered;
 
+    /** Whether a pool has found that the pages can be shown a second time. */
+    volatile boolean canAlias;
+
     KernelRegion(KernelDomain domain, MemorySegment memory, long address, int rights) {
         super(domain.device, "region");
         this.domain = domain;
         memoryAddress = memory.address();
+        memoryBytes = memory.byteSize();
         if (memory.byteSize() == 0) {
             domain.register(STAND_IN.address(), 1, STAND_IN.address(), 0, keys);
         } else {
@@ -48,7 +53,7 @@ final class KernelRegion extends KernelObject implements RegionDriver {
     @Override
     void destroy() {
         try {
-            device.context.deregister(keys.handle);
+            Failures.unlessRemoved(() -> device.context.deregister(keys.handle));
         } catch (ErrnoException failure) {
             // Where the manual has EBUSY, rxe says EINVAL.
             if (failure.errno() == Errno.EBUSY || failure.errno() == Errno.EINVAL) {

@@ -15,7 +15,7 @@ final class KernelSharedQueue extends KernelObject implements SharedReceiveQueue
         int newTag = device.targets.add(type -> events.onEvent(type, 0));
         tag = newTag;
         raw = device.createTagged(tag, () -> device.context.createSharedQueue(domain.handle, depth, maxPieces, newTag));
-        ledger = new SharedLedger(device, raw.receives(), depth);
+        ledger = new SharedLedger(device, raw.receives(), depth, maxPieces);
     }
 
     @Override
@@ -48,7 +48,7 @@ final class KernelSharedQueue extends KernelObject implements SharedReceiveQueue
 
     @Override
     void destroy() {
-        raw.destroy();
+        Failures.unlessRemoved(raw::destroy);
         ledger.abandon();
         device.targets.remove(tag);
     }

@@ -4,28 +4,29 @@ import io.adverb.Operation;
 import io.adverb.Window;
 import io.adverb.spi.WindowDriver;
 import io.adverb.uverbs.abi.Codes;
-import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import java.util.List;
 
 /** A memory window. It follows its binds, since a device must be told the key that a window has now. */
 final class KernelWindow extends KernelObject implements WindowDriver, Hold {
-    /** A key, and the queue pair whose bind gave it. */
-    private record Binding(int key, @Nullable KernelQueuePair through) {}
+    /** A key, and the queue pair whose bind gives it. */
+    private record Binding(int key, KernelQueuePair through) {}
 
     final long handle;
     private final Window.Type type;
     private final int firstKey;
 
-    /** What the window will be when the binds in flight are done, and what it is known to be. */
-    private Binding posted;
+    /** The binds of a type 2 window that are or may come to be in effect, oldest first. */
+    private final List<Binding> possible = new ArrayList<>(1);
 
-    private Binding confirmed;
+    /** The key that it will have when the binds in flight are done, and the one that it is known to have. */
+    private int postedKey;
+
+    private int confirmedKey;
     private int invalidatedKey;
 
     /** Whether it will be bound when the binds and invalidations in flight are done. */
     private boolean willBeBound;
-
-    /** The queue pair of a bind that was flushed, and may have taken effect all the same. */
-    private @Nullable KernelQueuePair flushedThrough;
 
     /** The key before the bind that is being posted. */
     volatile int priorKey;
@@ -39,8 +40,8 @@ final class KernelWindow extends KernelObject implements WindowDriver, Hold {
         handle = keys.handle;
         firstKey = keys.remoteKey;
         invalidatedKey = firstKey;
-        confirmed = new Binding(firstKey, null);
-        posted = confirmed;
+        confirmedKey = firstKey;
+        postedKey = firstKey;
         device.windows.add(this);
     }
 
@@ -54,14 +55,17 @@ final class KernelWindow extends KernelObject implements WindowDriver, Hold {
             throw new IllegalStateException(
                     "the window ended with the queue pair that it was bound through: make a new one");
         }
-        priorKey = posted.key;
-        posted = new Binding(key, through);
+        priorKey = postedKey;
+        postedKey = key;
+        if (type == Window.Type.TYPE_2) {
+            possible.add(new Binding(key, through));
+        }
         willBeBound = true;
     }
 
     /** In Linux 6.12, rxe follows a null pointer if it is asked to invalidate a type 2 window that is not bound. */
     synchronized void beginInvalidate(int key) {
-        if (device.softRoce && type == Window.Type.TYPE_2 && key == posted.key) {
+        if (device.softRoce && type == Window.Type.TYPE_2 && key == postedKey) {
             if (!willBeBound) {
                 throw new IllegalStateException("the window is not bound: invalidate it only once after each bind");
             }
@@ -75,18 +79,16 @@ final class KernelWindow extends KernelObject implements WindowDriver, Hold {
             endBind(key, outcome);
         } else if (outcome == Outcome.DONE) {
             invalidatedKey = key;
-            willBeBound &= key != posted.key;
+            forget(key);
+            willBeBound &= key != postedKey;
         } else if (outcome == Outcome.FAILED) {
-            willBeBound = posted.key != invalidatedKey;
+            willBeBound = postedKey != invalidatedKey;
         }
     }
 
     /** Tells whether the device may count this window as one of a queue pair's users. */
     synchronized boolean mayHold(KernelQueuePair queuePair) {
-        return type == Window.Type.TYPE_2
-                && (flushedThrough == queuePair
-                        || (posted.through == queuePair && posted.key != invalidatedKey)
-                        || (confirmed.through == queuePair && confirmed.key != invalidatedKey));
+        return possible.stream().anyMatch(binding -> binding.through == queuePair);
     }
 
     @Override
@@ -97,13 +99,33 @@ final class KernelWindow extends KernelObject implements WindowDriver, Hold {
 
     private void endBind(int key, Outcome outcome) {
         if (outcome == Outcome.DONE) {
-            confirmed = posted.key == key ? posted : new Binding(key, posted.through);
-        } else if (outcome != Outcome.UNKNOWN) {
-            if (outcome == Outcome.FLUSHED && device.softRoce && posted.key != confirmed.key) {
-                flushedThrough = posted.through;
+            confirmedKey = key;
+            // A type 2 window takes a bind only while it is free, so no earlier one is in effect.
+            for (int earlier = placeOf(key); earlier > 0; earlier--) {
+                possible.removeFirst();
             }
-            posted = confirmed;
-            willBeBound = posted.key != invalidatedKey;
+        } else if (outcome != Outcome.UNKNOWN) {
+            if (outcome == Outcome.FAILED || !device.softRoce) {
+                forget(key);
+            }
+            postedKey = confirmedKey;
+            willBeBound = postedKey != invalidatedKey;
+        }
+    }
+
+    private int placeOf(int key) {
+        for (int place = 0; place < possible.size(); place++) {
+            if (possible.get(place).key == key) {
+                return place;
+            }
+        }
+        return -1;
+    }
+
+    private void forget(int key) {
+        int place = placeOf(key);
+        if (place >= 0) {
+            possible.remove(place);
         }
     }
 }

@@ -10,12 +10,11 @@ import io.adverb.spi.CompletionRecord;
  */
 abstract sealed class Ledger permits OrderedLedger, SharedLedger {
     final KernelDevice device;
+    final Staging staging;
     private final int tag;
 
-    /** The tokens of the requests that are being posted. */
-    long[] tokens = new long[1];
-
-    Ledger(KernelDevice device) {
+    Ledger(KernelDevice device, Staging staging) {
+        this.staging = staging;
         this.device = device;
         tag = device.ledgers.add(this);
     }
@@ -34,12 +33,6 @@ abstract sealed class Ledger permits OrderedLedger, SharedLedger {
 
     final long token(int ticket) {
         return (long) tag << Integer.SIZE | Integer.toUnsignedLong(ticket);
-    }
-
-    final void reserveTokens(int count) {
-        if (count > tokens.length) {
-            tokens = new long[Integer.highestOneBit(count) * 2];
-        }
     }
 
     final RuntimeException refusal(ErrnoException failure) {

@@ -27,8 +27,8 @@ final class OrderedLedger extends Ledger {
     /** Made when a request first names an address handle or a window, so that other queues pay nothing. */
     private volatile @Nullable Holds holds;
 
-    OrderedLedger(KernelQueuePair owner, RawQueue queue, int depth) {
-        super(owner.device);
+    OrderedLedger(KernelQueuePair owner, RawQueue queue, int depth, Staging staging) {
+        super(owner.device, staging);
         this.owner = owner;
         this.queue = queue;
         this.depth = depth;
@@ -37,20 +37,20 @@ final class OrderedLedger extends Ledger {
         operations = new byte[mask + 1];
     }
 
-    int post(WorkRequest[] requests, int from, int to) {
+    int post(WorkRequest[] requests, int from, int to, boolean receives) {
         int first = next;
         int count = Math.min(to - from, depth - (first - oldest.getAcquire()));
         if (count == 0) {
             return 0;
         }
-        reserveTokens(count);
+        WorkRequest[] copies = staging.reserve(count);
         int posted = 0;
         try {
-            tokens[0] = enter(first, requests[from]);
+            enter(first, requests[from], copies[0], receives);
             for (int index = 1; index < count; index++) {
-                tokens[index] = enter(first + index, requests[from + index]);
+                enter(first + index, requests[from + index], copies[index], receives);
             }
-            posted = queue.post(requests, from, count, tokens);
+            posted = queue.post(copies, count);
             next = first + posted;
             return posted;
         } catch (ErrnoException failure) {
@@ -96,15 +96,20 @@ final class OrderedLedger extends Ledger {
         };
     }
 
-    /** Notes a request, and returns its token. */
-    private long enter(int ticket, WorkRequest request) {
+    /** Notes a request, and makes the copy that the device is given, with a token for its id. */
+    private void enter(int ticket, WorkRequest original, WorkRequest request, boolean receive) {
+        if (receive) {
+            staging.copyReceive(original, request);
+        } else {
+            staging.copySend(original, request);
+        }
         Operation operation = request.operation;
         ids[ticket & mask] = request.id;
         operations[ticket & mask] = (byte) operation.ordinal();
         if (request.addressHandle != null || operation == Operation.BIND_WINDOW || operation == Operation.INVALIDATE) {
             hold(ticket & mask, request);
         }
-        return token(ticket);
+        request.id = token(ticket);
     }
 
     private void hold(int place, WorkRequest request) {
@@ -115,6 +120,10 @@ final class OrderedLedger extends Ledger {
         }
         Hold hold;
         if (request.addressHandle instanceof KernelAddressHandle destination) {
+            if (destination.device != device) {
+                throw Staging.changed();
+            }
+            request.queueKey = owner.queueKeyFor(request.queueKey);
             destination.acquire();
             hold = destination;
         } else if (request.operation == Operation.BIND_WINDOW) {

@@ -20,6 +20,7 @@ final class Pages {
     private static final int MAP_PRIVATE = 2;
     private static final int MAP_FIXED = 0x10;
     private static final int MAP_ANONYMOUS = 0x20;
+    private static final int MREMAP_ANYWHERE = 1;
     private static final int MREMAP_TO_ADDRESS = 3;
 
     private Pages() {}
@@ -37,7 +38,12 @@ final class Pages {
         return ErrnoException.check("mmap", Syscall.MMAP.call(0, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     }
 
-    /** Shows shared memory at reserved addresses too. */
+    /** Fails as {@link #alias} would for memory that is not shared, but harms no address. */
+    static void tryAlias(long source) {
+        unmap(ErrnoException.check("mremap", Syscall.MREMAP.call(source, 0, BYTES, MREMAP_ANYWHERE, 0)), BYTES);
+    }
+
+    /** Shows shared memory at reserved addresses too. Linux may unmap those first and then fail. */
     static void alias(long source, long bytes, long target) {
         ErrnoException.check("mremap", Syscall.MREMAP.call(source, 0, bytes, MREMAP_TO_ADDRESS, target));
     }

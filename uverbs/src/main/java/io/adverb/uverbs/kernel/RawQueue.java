@@ -6,9 +6,8 @@ import io.adverb.spi.WorkRequest;
 @FunctionalInterface
 public interface RawQueue {
     /**
-     * Posts {@code count} requests, at least one, and returns how many found room. If it throws, none was posted.
-     *
-     * @param tokens from index 0, what the device is to report in place of each request's id
+     * Posts the first {@code count} requests, at least one, and returns how many found room. If it throws, none was
+     * posted. They fit the queue, and no other thread sees them.
      */
-    int post(WorkRequest[] requests, int from, int count, long[] tokens);
+    int post(WorkRequest[] requests, int count);
 }

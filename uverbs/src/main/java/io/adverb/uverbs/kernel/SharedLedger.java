@@ -17,8 +17,8 @@ final class SharedLedger extends Ledger {
     private int used;
     private int depth;
 
-    SharedLedger(KernelDevice device, RawQueue queue, int depth) {
-        super(device);
+    SharedLedger(KernelDevice device, RawQueue queue, int depth, int maxPieces) {
+        super(device, new Staging(maxPieces, 0, false));
         this.queue = queue;
         resize(depth);
     }
@@ -40,16 +40,21 @@ final class SharedLedger extends Ledger {
     }
 
     int post(WorkRequest[] requests, int from, int to) {
-        int count = enter(requests, from, to);
+        int count = Math.min(room(), to - from);
+        WorkRequest[] copies = staging.reserve(count);
+        for (int index = 0; index < count; index++) {
+            staging.copyReceive(requests[from + index], copies[index]);
+        }
+        enter(copies, count);
         int posted = 0;
         try {
-            posted = count == 0 ? 0 : queue.post(requests, from, count, tokens);
+            posted = count == 0 ? 0 : queue.post(copies, count);
             return posted;
         } catch (ErrnoException failure) {
             throw refusal(failure);
         } finally {
             for (int index = posted; index < count; index++) {
-                giveBack((int) tokens[index]);
+                giveBack((int) copies[index].id);
             }
         }
     }
@@ -61,15 +66,17 @@ final class SharedLedger extends Ledger {
         return true;
     }
 
-    private synchronized int enter(WorkRequest[] requests, int from, int to) {
-        int count = Math.clamp(depth - used, 0, to - from);
-        reserveTokens(count);
+    /** Until the posting thread enters its requests, the room can only grow. */
+    private synchronized int room() {
+        return Math.max(0, depth - used);
+    }
+
+    private synchronized void enter(WorkRequest[] copies, int count) {
         for (int index = 0; index < count; index++) {
             int ticket = free[used++];
-            ids[ticket] = requests[from + index].id;
-            tokens[index] = token(ticket);
+            ids[ticket] = copies[index].id;
+            copies[index].id = token(ticket);
         }
-        return count;
     }
 
     private synchronized long giveBack(int ticket) {
