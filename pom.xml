@@ -32,6 +32,7 @@
     <module>examples/basics</module>
     <module>examples/grpc</module>
     <module>bench</module>
+    <module>fuzz</module>
     <module>interop</module>
   </modules>
 
