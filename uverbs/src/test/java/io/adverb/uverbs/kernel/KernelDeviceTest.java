@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.adverb.Access;
 import io.adverb.Batch;
+import io.adverb.ConnectionEventChannel;
 import io.adverb.ConnectionId;
 import io.adverb.Device;
-import io.adverb.EventChannel;
 import io.adverb.PortSpace;
 import io.adverb.QueuePair;
 import io.adverb.QueuePairAttributes;
@@ -51,7 +51,9 @@ class KernelDeviceTest {
                 device.defaultDomain().allocate(64);
                 device.defaultDomain().createSharedReceiveQueue(4, 1);
                 device.defaultDomain().createQueuePair(QueuePairOptions.defaults());
-                device.createEventChannel().createId(PortSpace.RELIABLE).listen(4);
+                device.createConnectionEventChannel()
+                        .createId(PortSpace.RELIABLE)
+                        .listen(4);
             } catch (RdmaException expected) {
                 assertThat(expected).hasMessageContaining("fake:nic0 cannot");
                 failed++;
@@ -110,7 +112,7 @@ class KernelDeviceTest {
     void aChannelClosesThoughItsIdFailedTo() {
         try (Device device = driver.open()) {
             ConnectionId id = attachedId(device);
-            EventChannel channel = id.channel();
+            ConnectionEventChannel channel = id.channel();
             driver.failures = call -> call.equals("RawQueuePair.modify") ? Errno.ENOMEM : 0;
             assertThatThrownBy(id::close).isInstanceOf(RdmaException.class);
             channel.close();
@@ -133,7 +135,7 @@ class KernelDeviceTest {
     }
 
     private static ConnectionId attachedId(Device device) {
-        ConnectionId id = device.createEventChannel().createId(PortSpace.RELIABLE);
+        ConnectionId id = device.createConnectionEventChannel().createId(PortSpace.RELIABLE);
         id.bind(ADDRESS);
         id.attach(device.defaultDomain().createQueuePair(QueuePairOptions.defaults()));
         return id;
