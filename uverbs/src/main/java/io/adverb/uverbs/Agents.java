@@ -43,6 +43,7 @@ final class Agents implements EventLoop.Background, AutoCloseable {
             device.close();
             throw e;
         }
+        device.engine().run(device.engine().connectionManager()::waitForReturningListeners);
         loop.setBackground(this);
     }
 

@@ -46,6 +46,10 @@ final class Connection implements Conversation, Outbox.Sender {
     private static final int SERVICE_TIMEOUT_CODE = 24;
 
     private static final long TIMEOUT_UNIT_NANOS = 4096;
+
+    /** The repeats of a request after these span 1.3 s. */
+    private static final int MOST_IGNORED_REFUSALS = 6;
+
     private static final byte[] NO_DATA = {};
 
     private final Switchboard board;
@@ -64,6 +68,7 @@ final class Connection implements Conversation, Outbox.Sender {
     private @Nullable Pulse pulse;
     private Liveness.@Nullable Watch watch;
     private boolean disconnectWanted;
+    private int ignoredRefusals;
 
     private Connection(Switchboard board, Id owner, Path path, Terms terms, long transaction, State state) {
         this.board = board;
@@ -279,6 +284,8 @@ final class Connection implements Conversation, Outbox.Sender {
                 : 0;
         if (request != null && offeredMtuBytes != 0 && offeredMtuBytes <= path.mtuBytes()) {
             lowerMtu(request, offeredMtuBytes);
+        } else if (request != null && reason == Rejections.NO_LISTENER && mayListenAgain()) {
+            ignoredRefusals++;
         } else if (isHandshaking()) {
             fail(Notices.refusal(
                     ConnectionEvent.Type.REJECTED,
@@ -289,6 +296,15 @@ final class Connection implements Conversation, Outbox.Sender {
             // The peer closed before our last message reached it. The program has heard of a connection, so it ends.
             finish(0, "");
         }
+    }
+
+    private boolean mayListenAgain() {
+        return board.waitsForReturningListeners
+                && ignoredRefusals < MOST_IGNORED_REFUSALS
+                && board.byLocalId.values().stream()
+                        .anyMatch(other -> other instanceof Connection earlier
+                                && earlier.state == State.ESTABLISHED
+                                && earlier.path.remote().equals(path.remote()));
     }
 
     private void lowerMtu(Mad refused, int mtuBytes) {

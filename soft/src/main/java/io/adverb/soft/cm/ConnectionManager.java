@@ -23,6 +23,12 @@ public interface ConnectionManager {
 
     void onAddressesChanged();
 
+    /**
+     * From now on, a port that refuses a request while an earlier connection to it lives gets a second to listen again.
+     * Programs such as perftest close their listener between two connections, and count on winning the race to reopen it.
+     */
+    void waitForReturningListeners();
+
     /** Tells whether a peer has yet to confirm a disconnection. */
     boolean isDisconnecting();
 

@@ -96,6 +96,11 @@ public final class InfinibandCm implements ConnectionManager {
     }
 
     @Override
+    public void waitForReturningListeners() {
+        board.waitsForReturningListeners = true;
+    }
+
+    @Override
     public boolean isDisconnecting() {
         return board.byLocalId.values().stream()
                 .anyMatch(

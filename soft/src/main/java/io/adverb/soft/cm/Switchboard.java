@@ -24,6 +24,8 @@ final class Switchboard {
     /** Accepted connections that wait for the peer's last word, by our queue pair's number. */
     final Map<Integer, Connection> unconfirmed = new HashMap<>();
 
+    boolean waitsForReturningListeners;
+
     Switchboard(Adapter adapter) {
         this.adapter = adapter;
         ports = new Ports(adapter);

@@ -1,0 +1,49 @@
+package io.adverb.soft.cm;
+
+import static io.adverb.ConnectionEvent.Type.CONNECT_RESPONSE;
+import static io.adverb.ConnectionEvent.Type.REJECTED;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+/** A server that closes its listener after one connection, and listens again for the next. */
+class ReturningListenerTest extends TwoNodes {
+    @Test
+    void isWaitedFor() {
+        client.manager.waitForReturningListeners();
+        establish();
+        Program second = connect();
+        world.runMillis(500);
+
+        listen().acceptingAll();
+        world.runMillis(500);
+
+        assertThat(second.heard()).contains(CONNECT_RESPONSE).doesNotContain(REJECTED);
+    }
+
+    @Test
+    void isGivenUpOnWithinTwoSeconds() {
+        client.manager.waitForReturningListeners();
+        establish();
+        Program second = connect();
+
+        world.runMillis(2000);
+
+        assertThat(second.last().type()).isEqualTo(REJECTED);
+        assertThat(second.last().status()).isEqualTo(8);
+    }
+
+    @Test
+    void isNotWaitedForUnlessAsked() {
+        establish();
+
+        assertThat(connect().last().type()).isEqualTo(REJECTED);
+    }
+
+    @Test
+    void isNotWaitedForWithoutAnEarlierConnection() {
+        client.manager.waitForReturningListeners();
+
+        assertThat(connect().last().type()).isEqualTo(REJECTED);
+    }
+}
