@@ -5,6 +5,7 @@ import io.adverb.spi.IntMap;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +30,9 @@ public final class CompletionQueue implements AutoCloseable, Selectable {
     private final IntMap<QueuePair> queuePairs = new IntMap<>(1);
     private final ArrayDeque<CompletionBuffer> filled = new ArrayDeque<>(1);
     private CompletionBuffer[] buffers = {};
+
+    /** True from before a completion leaves the driver for {@link #filled} until that is empty. Read without the lock. */
+    private final AtomicBoolean mayBeFilled = new AtomicBoolean();
 
     CompletionQueue(Device device, int capacity, @Nullable CompletionChannel channel, int vector) {
         this.device = device;
@@ -175,7 +179,7 @@ public final class CompletionQueue implements AutoCloseable, Selectable {
     private int show(CompletionHandler handler, int limit) {
         Checks.range("limit", limit, 1, Integer.MAX_VALUE);
         int shown = 0;
-        boolean more = true;
+        boolean more = isWorthALook();
         while (more && shown < limit) {
             CompletionBuffer buffer = borrow(limit - shown, shown == 0);
             if (buffer == null) {
@@ -192,12 +196,18 @@ public final class CompletionQueue implements AutoCloseable, Selectable {
         return shown;
     }
 
+    /** Spares an empty poll the lock. The driver is asked first, so that a completion on its way from there is seen. */
+    private boolean isWorthALook() {
+        return driver.isWorthPolling() || mayBeFilled.getAcquire() || lifetime.isClosed();
+    }
+
     /** Takes the oldest completions. A poll that has shown some already leaves any failure to the next poll. */
     private @Nullable CompletionBuffer borrow(int limit, boolean reportFailure) {
         synchronized (lock) {
             try {
                 lifetime.checkOpen();
                 CompletionBuffer buffer = filled.isEmpty() ? takeFromDriver(limit) : filled.poll();
+                mayBeFilled.setRelease(!filled.isEmpty());
                 if (buffer != null) {
                     buffer.followed = buffer.wasFull() || !filled.isEmpty();
                 }
@@ -220,13 +230,18 @@ public final class CompletionQueue implements AutoCloseable, Selectable {
         }
         synchronized (lock) {
             filled.addFirst(buffer);
+            mayBeFilled.setRelease(true);
         }
         signal.fire();
         return true;
     }
 
     private boolean fetch(int limit) {
+        mayBeFilled.setRelease(true);
         CompletionBuffer buffer = takeFromDriver(limit);
+        if (buffer == null) {
+            mayBeFilled.setRelease(!filled.isEmpty());
+        }
         return buffer != null && filled.add(buffer);
     }
 
@@ -288,6 +303,9 @@ public final class CompletionQueue implements AutoCloseable, Selectable {
 
         @Override
         boolean holds() {
+            if (!isWorthALook()) {
+                return false;
+            }
             synchronized (lock) {
                 try {
                     return lifetime.isClosed() || !filled.isEmpty() || fetch(CompletionBuffer.CAPACITY);
