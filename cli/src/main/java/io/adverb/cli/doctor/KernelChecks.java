@@ -77,7 +77,7 @@ final class KernelChecks {
                 : Finding.problem("libraries", text + ", so " + device.name() + " can only be queried", remedy);
     }
 
-    private static Finding permission(String file) {
+    static Finding permission(String file) {
         return SysfsDevice.mayOpen(file)
                 ? Finding.ok("permissions", file + " is open to this user")
                 : Finding.problem("permissions", file + " cannot be opened", Failures.remedyFor(file));
@@ -88,7 +88,8 @@ final class KernelChecks {
         try (Device device = Device.open(deviceName)) {
             for (Port port : device.ports()) {
                 String name = sysfs.name() + " port " + port.number();
-                findings.add(state(name, port));
+                findings.add(
+                        state(name, port.state(), port.linkLayer(), !port.gids().isEmpty()));
                 if (port.state() == Port.State.ACTIVE && port.mtuBytes() > 0) {
                     findings.add(mtu(name, port, sysfs.interfaces(port.number())));
                 }
@@ -105,10 +106,10 @@ final class KernelChecks {
         return findings;
     }
 
-    private static Finding state(String name, Port port) {
-        String text = name + " is " + port.state().name().toLowerCase(Locale.ROOT);
-        boolean ethernet = port.linkLayer() == Port.LinkLayer.ETHERNET;
-        return switch (port.state()) {
+    static Finding state(String name, Port.State state, Port.LinkLayer link, boolean hasGids) {
+        String text = name + " is " + state.name().toLowerCase(Locale.ROOT);
+        boolean ethernet = link == Port.LinkLayer.ETHERNET;
+        return switch (state) {
             case DOWN ->
                 Finding.problem(
                         "ports",
@@ -119,7 +120,7 @@ final class KernelChecks {
                                 : "check the cable and the switch");
             case INITIALIZING, ARMED -> Finding.problem("ports", text, "start a subnet manager, such as opensm");
             case ACTIVE ->
-                ethernet && port.gids().isEmpty()
+                ethernet && !hasGids
                         ? Finding.problem(
                                 "ports", text + ", and has no RoCEv2 address", "give its interface an IP address")
                         : Finding.ok("ports", text);

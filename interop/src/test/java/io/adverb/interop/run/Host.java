@@ -5,17 +5,17 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A network namespace with a name of its own and loopback, standing for a machine. */
-final class Host implements AutoCloseable {
+public final class Host implements AutoCloseable {
     private final Child holder;
 
-    Host(String name) {
+    public Host(String name) {
         String setUp = "echo $0 >/proc/sys/kernel/hostname && ip link set lo up && echo ready && exec cat";
         holder = Child.start(new ProcessBuilder("unshare", "--net", "--uts", "sh", "-c", setUp, name));
         holder.awaitOutput("ready");
     }
 
     /** Starts a command here, as root. */
-    Child start(String... command) {
+    public Child start(String... command) {
         List<String> line = new ArrayList<>(List.of("nsenter", "--net", "--uts", "--target", "" + holder.pid()));
         line.addAll(List.of(command));
         return Child.start(new ProcessBuilder(line));

@@ -11,13 +11,13 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The built command, copied to where the user nobody can reach it, and a folder in which that user may write. */
-final class Unprivileged {
-    static final Path FOLDER = install();
+public final class Unprivileged {
+    public static final Path FOLDER = install();
 
     private Unprivileged() {}
 
     /** Returns a command line that runs {@code adverb} as nobody, in {@link #FOLDER}, which is also its TMPDIR. */
-    static String[] adverb(String... arguments) {
+    public static String[] adverb(String... arguments) {
         List<String> line = new ArrayList<>(List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"));
         line.addAll(List.of(
                 "env", "-i", "-C", FOLDER.toString(), "PATH=/usr/bin:/bin", "HOME=" + FOLDER, "TMPDIR=" + FOLDER));
