@@ -91,6 +91,7 @@ public final class AdverbServerSocketChannel extends AbstractServerChannel imple
         membership.begin(promise, joined -> {
             reactor = joined;
             watch(acceptRequested);
+            promise.setSuccess();
         });
     }
 

@@ -56,6 +56,12 @@ public final class AdverbSocketChannel extends AbstractChannel implements Socket
     /** From the greeting of an accepted peer, until the first registration answers it. */
     private @Nullable RemoteRegion unansweredPage;
 
+    /**
+     * An accepted channel's first registration, which waits for the handshake's end. Until then nothing can be sent, and a
+     * pipeline expects what it flushes to leave without its event loop's further help.
+     */
+    private @Nullable ChannelPromise acceptPromise;
+
     private @Nullable ChannelPromise connectPromise;
     private @Nullable Future<?> trimTimer;
     private boolean advanceScheduled;
@@ -198,11 +204,15 @@ public final class AdverbSocketChannel extends AbstractChannel implements Socket
             session.enter(reactor);
             RemoteRegion peerPage = unansweredPage;
             unansweredPage = null;
+            advanceScheduled = false;
             if (peerPage != null) {
                 session.accept(peerPage);
+                acceptPromise = promise;
             }
-            advanceScheduled = false;
             advanceSoon();
+            if (peerPage == null) {
+                promise.setSuccess();
+            }
         });
     }
 
@@ -248,6 +258,9 @@ public final class AdverbSocketChannel extends AbstractChannel implements Socket
     @Override
     protected void doWrite(ChannelOutboundBuffer flushed) throws IOException {
         ByteStream stream = stream();
+        if (session().catchUp()) {
+            advanceSoon();
+        }
         if (stream.isHalted()) {
             IOException failure = stream.failure();
             throw failure != null ? failure : new SocketException("Broken pipe: the peer has closed the connection");
@@ -288,7 +301,11 @@ public final class AdverbSocketChannel extends AbstractChannel implements Socket
         }
         open = false;
         cancelTrim();
-        ChannelPromise unfinished = connectPromise;
+        if (acceptPromise != null) {
+            membership.end();
+        }
+        ChannelPromise unfinished = acceptPromise != null ? acceptPromise : connectPromise;
+        acceptPromise = null;
         connectPromise = null;
         if (session != null && session.stream() != null) {
             session.close(eventLoop(), options.linger());
@@ -324,7 +341,7 @@ public final class AdverbSocketChannel extends AbstractChannel implements Socket
         advanceScheduled = true;
         EventLoop loop = eventLoop();
         loop.execute(() -> {
-            if (isRegistered() && eventLoop() == loop) {
+            if ((isRegistered() || acceptPromise != null) && eventLoop() == loop) {
                 advanceScheduled = false;
                 session().advance();
             }
@@ -396,6 +413,13 @@ public final class AdverbSocketChannel extends AbstractChannel implements Socket
             if (!wanted) {
                 close(voidPromise());
             }
+        }
+
+        @Override
+        public void onAccepted() {
+            ChannelPromise registration = Objects.requireNonNull(acceptPromise);
+            acceptPromise = null;
+            registration.setSuccess();
         }
 
         @Override

@@ -9,6 +9,7 @@ import io.adverb.Device;
 import io.adverb.Operation;
 import io.adverb.ProtectionDomain;
 import io.adverb.QueuePair;
+import io.adverb.QueuePairAttributes;
 import io.adverb.QueuePairOptions;
 import io.adverb.RdmaException;
 import io.adverb.Region;
@@ -104,6 +105,22 @@ final class ByteStream {
 
     void onEstablished() {
         peerReady = true;
+    }
+
+    boolean isPeerReady() {
+        return peerReady;
+    }
+
+    /**
+     * Ends the requests in flight, as a connection ID does only for a queue pair of its own device. Left alone they would
+     * time out, and fail a stream that had ended well.
+     */
+    void flush() {
+        try {
+            queuePair.modify(QueuePairAttributes.to(QueuePair.State.ERROR));
+        } catch (RdmaException | IllegalStateException deviceGone) {
+            // The event that led here says so.
+        }
     }
 
     /** Takes in what has completed. */

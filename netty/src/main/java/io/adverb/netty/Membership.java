@@ -25,7 +25,7 @@ final class Membership implements IoHandle {
         return loop instanceof IoEventLoop io && io.isCompatible(Membership.class);
     }
 
-    /** Joins the channel's event loop, and hands over that loop's reactor before the promise succeeds. */
+    /** Joins the channel's event loop and hands over that loop's reactor. The taker has the promise succeed, in time. */
     void begin(ChannelPromise promise, Consumer<Reactor> onJoined) {
         ((IoEventLoop) channel.eventLoop()).register(this).addListener(joined -> {
             if (!joined.isSuccess()) {
@@ -38,10 +38,8 @@ final class Membership implements IoHandle {
                 onJoined.accept(made.attachment());
             } catch (RuntimeException e) {
                 end();
-                promise.setFailure(e);
-                return;
+                promise.tryFailure(e);
             }
-            promise.setSuccess();
         });
     }
 

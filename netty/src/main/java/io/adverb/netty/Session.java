@@ -30,8 +30,13 @@ final class Session {
     private static final ConnectionParameters TERMS =
             ConnectionParameters.defaults().incomingReadDepth(0).outgoingReadDepth(0);
 
+    private static final long CATCH_UP_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
     interface Owner {
         void onConnected();
+
+        /** Hears that an accept's handshake is over. If it failed, the stream says so next. */
+        void onAccepted();
 
         void onConnectFailed(IOException cause);
 
@@ -49,7 +54,9 @@ final class Session {
     private @Nullable Reactor reactor;
     private @Nullable ByteStream stream;
     private @Nullable Future<?> lingerTimer;
+    private long caughtUpNanos = System.nanoTime();
     private boolean connecting;
+    private boolean accepting;
     private boolean lingering;
     private boolean released;
 
@@ -107,6 +114,7 @@ final class Session {
     void accept(RemoteRegion peerPage) {
         ByteStream made = openStream(retain(reactor().device));
         made.onGreeting(peerPage);
+        accepting = true;
         QueuePair queuePair = made.queuePair;
         try {
             if (queuePair.domain().device() == idDevice) {
@@ -123,6 +131,19 @@ final class Session {
         }
     }
 
+    /**
+     * Takes in news that a busy event loop has yet to see, so that a write to a peer which is long gone fails as a
+     * socket's would. Looking costs a system call, so a stream in full flow does not. Returns whether there was any.
+     */
+    boolean catchUp() {
+        long nowNanos = System.nanoTime();
+        if (nowNanos - caughtUpNanos < CATCH_UP_INTERVAL_NANOS) {
+            return false;
+        }
+        caughtUpNanos = nowNanos;
+        return takeEvents();
+    }
+
     /** Posts what the stream has accepted. */
     void transmit() {
         Objects.requireNonNull(stream).transmit(reactor().batch);
@@ -132,6 +153,13 @@ final class Session {
     void advance() {
         if (released || connecting || stream == null) {
             return;
+        }
+        if (accepting) {
+            if (!stream.isPeerReady() && !stream.isHalted()) {
+                return;
+            }
+            accepting = false;
+            owner.onAccepted();
         }
         // The owner goes first, so that its reply carries the credit and the acknowledgement.
         if (!lingering) {
@@ -147,7 +175,7 @@ final class Session {
 
     /** Ends the stream, and goes on without the owner until the peer has all of it or the time is up. */
     void close(EventLoop loop, Duration linger) {
-        if (stream == null || connecting || stream.isHalted() || linger.isZero()) {
+        if (stream == null || connecting || accepting || stream.isHalted() || linger.isZero()) {
             release();
             return;
         }
@@ -195,18 +223,25 @@ final class Session {
     }
 
     private void onEvents() {
+        takeEvents();
+        advance();
+    }
+
+    private boolean takeEvents() {
+        boolean any = false;
         while (!released) {
             ConnectionEvent event = events.poll();
             if (event == null) {
                 break;
             }
+            any = true;
             if (connecting) {
                 continueConnecting(event);
             } else if (stream != null) {
                 onEvent(event, stream);
             }
         }
-        advance();
+        return any;
     }
 
     private void continueConnecting(ConnectionEvent event) {
@@ -240,6 +275,7 @@ final class Session {
             case ESTABLISHED -> stream.onEstablished();
             case DISCONNECTED, REJECTED, UNREACHABLE, CONNECT_ERROR, DEVICE_REMOVED -> {
                 // What the peer sent before it left still counts.
+                stream.flush();
                 stream.poll();
                 if (event.type() == ConnectionEvent.Type.DISCONNECTED && event.status() == 0) {
                     stream.halt();

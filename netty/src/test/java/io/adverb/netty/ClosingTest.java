@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.Device;
+import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -18,6 +19,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.ClosedChannelException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
@@ -137,14 +139,16 @@ class ClosingTest extends Rig {
     }
 
     @Test
-    void aKilledPeerClosesTheChannel() throws Exception {
+    void aKilledPeerClosesTheChannelsToItAndFromIt() throws Exception {
+        InetSocketAddress ours = (InetSocketAddress) listen().localAddress();
         Process process = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "--enable-native-access=ALL-UNNAMED",
                         "-XX:TieredStopAtLevel=1",
                         "-cp",
                         System.getProperty("java.class.path"),
-                        EchoProcess.class.getName())
+                        EchoProcess.class.getName(),
+                        Integer.toString(ours.getPort()))
                 .redirectError(ProcessBuilder.Redirect.DISCARD)
                 .start();
         try {
@@ -152,9 +156,12 @@ class ClosingTest extends Rig {
             Recorder survivor = connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
             send(survivor, noise(2 << 20));
             survivor.expect(noise(2 << 20));
+            Recorder child = nextChild();
             process.destroyForcibly();
-            survivor.awaitClose();
-            assertThat(survivor.failures).singleElement().isInstanceOf(IOException.class);
+            for (Recorder end : List.of(survivor, child)) {
+                end.awaitClose();
+                assertThat(end.failures).singleElement().isInstanceOf(IOException.class);
+            }
         } finally {
             process.destroyForcibly().waitFor();
         }
@@ -170,7 +177,7 @@ class ClosingTest extends Rig {
     static final class EchoProcess {
         private EchoProcess() {}
 
-        static void main() throws IOException {
+        static void main(String[] args) throws IOException {
             Channel listener = new ServerBootstrap()
                     .group(new MultiThreadIoEventLoopGroup(2, AdverbIoHandler.newFactory(() -> Device.open("soft"))))
                     .channel(AdverbServerSocketChannel.class)
@@ -178,6 +185,12 @@ class ClosingTest extends Rig {
                     .bind(ANY_PORT)
                     .syncUninterruptibly()
                     .channel();
+            new Bootstrap()
+                    .group(listener.eventLoop())
+                    .channel(AdverbSocketChannel.class)
+                    .handler(initializer(Rig::echo))
+                    .connect(ANY_PORT.getAddress(), Integer.parseInt(args[0]))
+                    .syncUninterruptibly();
             System.out.println(((InetSocketAddress) listener.localAddress()).getPort());
             System.in.readAllBytes();
             System.exit(0);

@@ -80,6 +80,17 @@ class FlowControlTest extends Rig {
     }
 
     @Test
+    void aReadThatIsAskedForBeforeConnectingWaitsForTheFirstBytes() {
+        client.option(ChannelOption.AUTO_READ, false);
+        onClient = Channel::read;
+        Pair pair = pair();
+
+        send(pair.server(), noise(30));
+
+        pair.client().expect(noise(30));
+    }
+
+    @Test
     void aQuietConnectionGivesItsLargeRingsBackAndGrowsAgain() {
         onChild = Rig::echo;
         Pair pair = pair();

@@ -32,7 +32,10 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Disabled;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInfo;
 
 /** Netty's own tests of a stream transport: those that need no TCP socket and no other host. */
 @SuppressWarnings("ClassCanBeStatic") // JUnit nests only inner classes.
@@ -117,6 +120,14 @@ class NettySuiteTest {
 
     @Nested
     class DataReadInitialState extends SocketDataReadInitialStateTest {
+        @Test
+        @Disabled(
+                "It needs a kernel to finish the handshake for a server that does not accept. FlowControlTest has the rest")
+        @Override
+        public void testAutoReadOffNoDataReadUntilReadCalled(TestInfo test) throws Throwable {
+            super.testAutoReadOffNoDataReadUntilReadCalled(test);
+        }
+
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
             return BOTH_ENDS;
@@ -205,6 +216,13 @@ class NettySuiteTest {
 
     @Nested
     class ChannelNotYetConnected extends SocketChannelNotYetConnectedTest {
+        @Test
+        @Disabled("Its server is always a TCP one")
+        @Override
+        public void readMustBePendingUntilChannelIsActive(TestInfo test) throws Throwable {
+            super.readMustBePendingUntilChannelIsActive(test);
+        }
+
         @Override
         protected List<BootstrapFactory<Bootstrap>> newFactories() {
             return List.of(NettySuiteTest::client);

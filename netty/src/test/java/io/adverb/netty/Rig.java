@@ -3,6 +3,7 @@ package io.adverb.netty;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.Device;
+import io.adverb.DeviceOptions;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
@@ -33,6 +34,10 @@ abstract class Rig {
     static final InetSocketAddress ANY_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
     final List<Device> devices = new CopyOnWriteArrayList<>();
+
+    /** A loop opens its device for its first channel, so a test can still change this. */
+    volatile DeviceOptions deviceOptions = DeviceOptions.defaults().name("soft");
+
     private final List<EventLoopGroup> groups = new ArrayList<>();
     private final BlockingQueue<Recorder> children = new LinkedBlockingQueue<>();
 
@@ -78,7 +83,7 @@ abstract class Rig {
 
     final EventLoopGroup group(int threads) {
         EventLoopGroup group = new MultiThreadIoEventLoopGroup(threads, AdverbIoHandler.newFactory(() -> {
-            Device device = Device.open("soft");
+            Device device = Device.open(deviceOptions);
             devices.add(device);
             return device;
         }));

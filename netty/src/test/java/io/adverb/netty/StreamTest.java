@@ -2,6 +2,7 @@ package io.adverb.netty;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.adverb.Faults;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
@@ -26,6 +27,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -67,6 +69,33 @@ class StreamTest extends Rig {
         }
         pair.client().expect(bytes);
         pair.server().expect(bytes);
+    }
+
+    @Test
+    void aStreamOverUdpSurvivesLossAndDisorder() {
+        deviceOptions = deviceOptions.faults(Faults.parse("loss=2%,duplicate=1%,reorder=1%,seed=7"));
+        onChild = Rig::echo;
+        Recorder sender = pair().client();
+
+        send(sender, noise(2 << 20));
+
+        sender.expect(noise(2 << 20));
+        assertThat(devices).anyMatch(device -> device.counters().get("injected_losses") > 0);
+    }
+
+    @Test
+    void whatAServerFlushesAtOnceLeavesThoughItsLoopThenBlocks() {
+        CompletableFuture<Void> heard = new CompletableFuture<>();
+        onChild = channel -> {
+            channel.writeAndFlush(buffer(channel, noise(100)), channel.voidPromise());
+            heard.join();
+        };
+
+        try {
+            connect(listen().localAddress()).expect(noise(100));
+        } finally {
+            heard.complete(null);
+        }
     }
 
     @Test

@@ -6,9 +6,17 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import io.adverb.Access;
 import io.adverb.Batch;
 import io.adverb.Connection;
+import io.adverb.ConnectionEvent;
+import io.adverb.ConnectionEventChannel;
+import io.adverb.ConnectionId;
 import io.adverb.ConnectionOptions;
+import io.adverb.ConnectionParameters;
 import io.adverb.Device;
 import io.adverb.Listener;
+import io.adverb.PortSpace;
+import io.adverb.QueuePair;
+import io.adverb.QueuePairAttributes;
+import io.adverb.QueuePairOptions;
 import io.adverb.Region;
 import io.adverb.RejectedException;
 import io.adverb.RemoteRegion;
@@ -21,6 +29,7 @@ import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -71,6 +80,55 @@ class WrongPeerTest extends Rig {
         }
     }
 
+    @Test
+    void aPeerThatEndsItsStreamAndLeavesWithAWriteUnansweredHasNotFailed() throws InterruptedException {
+        server.childOption(ChannelOption.AUTO_READ, false);
+        Connection connection =
+                device.connect((InetSocketAddress) listen().localAddress(), saying(Protocol.greeting(memory.remote())));
+        Recorder child = nextChild();
+        Script script = scriptFor(connection).write(Protocol.DATA, 10).write(Protocol.END, 0);
+        connection.post(script.batch);
+        connection.sendCompletions().take(Duration.ofSeconds(30)).orThrow();
+        connection.sendCompletions().take(Duration.ofSeconds(30)).orThrow();
+        connection.modify(QueuePairAttributes.to(QueuePair.State.ERROR));
+        child.channel.writeAndFlush(buffer(child.channel, noise(1))).sync();
+
+        connection.close();
+
+        QueuePair accepted = ((AdverbSocketChannel) child.channel).stream().queuePair;
+        await(() -> !child.channel.isOpen() || accepted.state() == QueuePair.State.ERROR);
+        pause();
+        assertThat(child.size()).isZero();
+        child.channel.read();
+        child.awaitClose();
+        child.expect(new byte[10]);
+    }
+
+    @Test
+    void aHandshakeThatIsLeftHangingDoesNotKeepItsLoopFromShuttingDown() throws InterruptedException {
+        ConnectionEventChannel events = device.createConnectionEventChannel();
+        ConnectionId id = events.createId(PortSpace.RELIABLE);
+        id.resolveAddress((InetSocketAddress) listen().localAddress());
+        events.poll(Duration.ofSeconds(30));
+        id.resolveRoute();
+        events.poll(Duration.ofSeconds(30));
+        int number = device.defaultDomain()
+                .createQueuePair(QueuePairOptions.defaults())
+                .number();
+        id.connect(ConnectionParameters.defaults()
+                .queuePairNumber(number)
+                .privateData(Protocol.greeting(memory.remote())));
+        assertThat(events.poll(Duration.ofSeconds(30)).type()).isEqualTo(ConnectionEvent.Type.CONNECT_RESPONSE);
+
+        assertThat(workers.shutdownGracefully(0, 10, TimeUnit.SECONDS).await(4, TimeUnit.SECONDS))
+                .isTrue();
+    }
+
+    private Script scriptFor(Connection connection) {
+        return new Script(
+                new Batch(), memory, RemoteRegion.fromBytes(Arrays.copyOfRange(connection.peerPrivateData(), 8, 32)));
+    }
+
     static Stream<Arguments> breaches() {
         return Stream.of(
                 breach("not a write", script -> script.batch.send(0)),
@@ -95,8 +153,8 @@ class WrongPeerTest extends Rig {
         Connection connection =
                 device.connect((InetSocketAddress) listen().localAddress(), saying(Protocol.greeting(memory.remote())));
         Recorder child = nextChild();
-        byte[] greeting = connection.peerPrivateData();
-        Script script = new Script(new Batch(), memory, RemoteRegion.fromBytes(Arrays.copyOfRange(greeting, 8, 32)));
+        Script script = scriptFor(connection);
+
         breach.accept(script);
         connection.post(script.batch);
         child.awaitClose();
