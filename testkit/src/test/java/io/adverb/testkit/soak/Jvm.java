@@ -1,0 +1,55 @@
+package io.adverb.testkit.soak;
+
+import io.adverb.linux.Syscall;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Further JVMs with this one's class path, and what they have in common. */
+final class Jvm {
+    interface Task {
+        void run() throws Exception;
+    }
+
+    private static final int SIGCONT = 18;
+    private static final int SIGSTOP = 19;
+
+    private Jvm() {}
+
+    /** The launcher is a command that ends by running its arguments, or empty. */
+    static ProcessBuilder of(List<String> launcher, Class<?> main, Object... arguments) {
+        List<String> command = new ArrayList<>(launcher);
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"));
+        command.addAll(List.of("-XX:-UsePerfData", "-Xmx32m", "-XX:+ExitOnOutOfMemoryError"));
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+        for (Object argument : arguments) {
+            command.add(argument.toString());
+        }
+        return new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
+    }
+
+    static void setPaused(Process process, boolean paused) {
+        Syscall.KILL.call(process.pid(), paused ? SIGSTOP : SIGCONT);
+    }
+
+    /** Makes a task whose failure ends this JVM and its children. */
+    static Runnable task(Task task) {
+        return () -> {
+            try {
+                task.run();
+            } catch (Exception | AssertionError e) {
+                System.err.print("FAILED: ");
+                e.printStackTrace();
+                ProcessHandle.current().children().forEach(ProcessHandle::destroyForcibly);
+                Runtime.getRuntime().halt(1);
+            }
+        };
+    }
+
+    /** Returns when the JVM that started this one has gone, or has closed its input. */
+    static void awaitParent() throws IOException {
+        System.in.readAllBytes();
+    }
+}
