@@ -17,13 +17,17 @@ test_class_path() {
         JAVA_HOME=$jdk mvn -B -q -Dstyle.color=never -pl "$module" -am "$@" test-compile dependency:build-classpath \
             -Dmdep.outputFile=target/test-classpath >&2 || return
         rm -rf "$copy"
-        mkdir -p "$copy/classes"
-        local jars=()
+        mkdir -p "$copy"
+        local places=()
         while read -r place; do
-            if [[ -d $place ]]; then cp -r "$place/." "$copy/classes"; elif [[ -e $place ]]; then jars+=("$place"); fi
-        done < <(tr : '\n' <"$module/target/test-classpath" && printf '\n%s\n' "$module"/target/{classes,test-classes})
-        rm -f "$copy/classes/module-info.class"
-        (IFS=: && echo "$copy/classes:${jars[*]}") >"$copy/classpath"
+            if [[ -d $place ]]; then
+                cp -r "$place" "$copy/${#places[@]}"
+                places+=("$copy/${#places[@]}")
+            elif [[ -e $place ]]; then
+                places+=("$place")
+            fi
+        done < <(printf '%s\n' "$module"/target/{classes,test-classes} "$(<"$module/target/test-classpath")" | tr : '\n')
+        (IFS=: && echo "${places[*]}") >"$copy/classpath"
     fi
     cat "$copy/classpath"
 }
