@@ -41,4 +41,7 @@ public interface Adapter {
 
     /** Sends a packet that a live peer acknowledges and that consumes nothing. Returns false if it is not ready to send. */
     boolean probe(int queuePairNumber);
+
+    /** Gives a queue pair the cause to report for the flush that follows the loss of its peer. */
+    void blame(int queuePairNumber, String cause);
 }

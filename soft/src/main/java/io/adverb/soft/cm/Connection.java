@@ -1,5 +1,6 @@
 package io.adverb.soft.cm;
 
+import io.adverb.soft.link.PathTrouble;
 import static io.adverb.soft.cm.message.Fields.RECEIVER_ID;
 import static io.adverb.soft.cm.message.Fields.SENDER_ID;
 
@@ -366,9 +367,12 @@ final class Connection implements Conversation, Outbox.Sender {
 
     void onPeerLost() {
         line.send(disconnectRequest());
-        finish(
-                Statuses.TIMED_OUT,
-                "the peer stopped answering: check that its process is running and the network is up, then connect again");
+        String cause = "the peer stopped answering: "
+                + Objects.requireNonNullElse(
+                        PathTrouble.find(board.link(), path.vector(), path.mtuBytes()),
+                        "check that its process is running and the network is up, then connect again");
+        board.adapter.blame(terms.localQueuePair, cause);
+        finish(Statuses.TIMED_OUT, cause);
     }
 
     void sendDecoy(int decoyId) {

@@ -212,6 +212,14 @@ public final class Engine implements Adapter {
         return endpoint != null && endpoint.probe();
     }
 
+    @Override
+    public void blame(int queuePairNumber, String cause) {
+        Endpoint endpoint = transport.find(queuePairNumber);
+        if (endpoint != null && endpoint.packetsHeard() >= 0) {
+            endpoint.diagnosis().onFailure(cause);
+        }
+    }
+
     boolean isClosed() {
         return closed;
     }

@@ -1,5 +1,6 @@
 package io.adverb.soft.transport;
 
+import io.adverb.soft.link.PathTrouble;
 import io.adverb.Operation;
 import io.adverb.Status;
 import io.adverb.soft.journal.Journal;
@@ -14,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  * nothing for it: a failure stops the queue, and so the latest is all there is to keep. Any thread may read it.
  */
 public final class Diagnosis {
+    /** What fits in Ethernet's 1,500 bytes, and in most tunnels. */
+    private static final int USUAL_PATH_MTU_BYTES = 1024;
+
     private record Culprit(long id, Operation operation, Status status, String cause) {}
 
     private final Endpoint endpoint;
@@ -76,7 +80,7 @@ public final class Diagnosis {
     }
 
     /** Keeps the first cause, since later ones follow from it. */
-    void onFailure(String cause) {
+    public void onFailure(String cause) {
         if (failure == null) {
             failure = cause;
             endpoint.counters.increment(Counter.QUEUE_PAIR_FAILURES);
@@ -107,10 +111,23 @@ public final class Diagnosis {
             case RETRY_EXCEEDED ->
                 "queue pair 0x" + Integer.toHexString(settings.remoteQueuePair) + " at " + endpoint.destination().gid
                         + " acknowledged nothing in " + (settings.retries + 1) + " tries, with an ACK timeout of "
-                        + settings.ackTimeoutNanos / 1000 + " us";
+                        + settings.ackTimeoutNanos / 1000 + " us" + whySilent(entry);
             case RNR_RETRY_EXCEEDED -> "the peer was not ready in " + (settings.rnrRetries + 1) + " tries";
             default -> "it was for " + entry.lengthBytes + " bytes";
         };
+    }
+
+    private String whySilent(SendEntry entry) {
+        int mtuBytes = endpoint.settings.pathMtuBytes;
+        String known = PathTrouble.find(endpoint.transport.link, endpoint.destination().vector(), mtuBytes);
+        if (known != null) {
+            return "; " + known;
+        }
+        long payloadBytes = Math.min(entry.lengthBytes, mtuBytes);
+        return payloadBytes <= USUAL_PATH_MTU_BYTES || endpoint.destination().lender() != null
+                ? ""
+                : "; if short messages get through, the path drops packets with " + payloadBytes
+                        + " bytes of payload without saying so: lower the MTU of the route";
     }
 
     private static String remoteUse(SendEntry entry) {

@@ -195,6 +195,9 @@ final class Node implements Adapter {
     }
 
     @Override
+    public void blame(int number, String cause) {}
+
+    @Override
     public boolean probe(int number) {
         Pair pair = queuePairs.get(number);
         if (pair == null) {

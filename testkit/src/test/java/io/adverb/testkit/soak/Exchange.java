@@ -44,7 +44,12 @@ final class Exchange implements AutoCloseable {
     }
 
     static Exchange connect(Device device, InetSocketAddress server) throws InterruptedException {
-        Connection connection = device.connect(server, ConnectionOptions.defaults().timeout(Duration.ofSeconds(20)));
+        return connect(device, server, ConnectionOptions.defaults());
+    }
+
+    static Exchange connect(Device device, InetSocketAddress server, ConnectionOptions options)
+            throws InterruptedException {
+        Connection connection = device.connect(server, options.timeout(Duration.ofSeconds(20)));
         return new Exchange(connection, device.defaultDomain().allocate(MOST_BYTES));
     }
 

@@ -15,7 +15,15 @@ final class Jvm {
     private static final int SIGCONT = 18;
     private static final int SIGSTOP = 19;
 
+    private static final List<Process> KEPT = new ArrayList<>();
+
     private Jvm() {}
+
+    /** Keeps the collector from closing the input of a process that is to end with this one. */
+    static Process keep(Process process) {
+        KEPT.add(process);
+        return process;
+    }
 
     /** The launcher is a command that ends by running its arguments, or empty. */
     static ProcessBuilder of(List<String> launcher, Class<?> main, Object... arguments) {
