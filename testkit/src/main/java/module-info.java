@@ -6,4 +6,10 @@ module io.adverb.testkit {
     requires io.adverb;
     requires io.adverb.soft;
     requires static org.jspecify;
+    requires static org.junit.jupiter.api;
+
+    exports io.adverb.testkit;
+
+    opens io.adverb.testkit to
+            org.junit.platform.commons;
 }

@@ -1,6 +1,5 @@
 package io.adverb.soft.cm;
 
-import io.adverb.soft.link.PathTrouble;
 import static io.adverb.soft.cm.message.Fields.RECEIVER_ID;
 import static io.adverb.soft.cm.message.Fields.SENDER_ID;
 
@@ -18,6 +17,7 @@ import io.adverb.soft.cm.message.Mad;
 import io.adverb.soft.cm.message.Mad.Kind;
 import io.adverb.soft.cm.message.Rejections;
 import io.adverb.soft.journal.Journal;
+import io.adverb.soft.link.PathTrouble;
 import io.adverb.spi.ConnectionNotice;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

@@ -1,10 +1,10 @@
 package io.adverb.soft.transport;
 
-import io.adverb.soft.link.PathTrouble;
 import io.adverb.Operation;
 import io.adverb.Status;
 import io.adverb.soft.journal.Journal;
 import io.adverb.soft.link.Counter;
+import io.adverb.soft.link.PathTrouble;
 import io.adverb.spi.CompletionRecord;
 import io.adverb.spi.Rights;
 import io.adverb.spi.WorkRequest;
@@ -119,7 +119,8 @@ public final class Diagnosis {
 
     private String whySilent(SendEntry entry) {
         int mtuBytes = endpoint.settings.pathMtuBytes;
-        String known = PathTrouble.find(endpoint.transport.link, endpoint.destination().vector(), mtuBytes);
+        String known =
+                PathTrouble.find(endpoint.transport.link, endpoint.destination().vector(), mtuBytes);
         if (known != null) {
             return "; " + known;
         }

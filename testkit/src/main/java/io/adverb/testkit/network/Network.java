@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  * Use a network only from the thread that made it and from its {@linkplain #fork tasks}.
  */
 public final class Network implements AutoCloseable {
+    /** Timers such as liveness probes go on for ever, so a hopeless wait is not always an idle one. */
+    public static final Duration END_OF_TIME = Duration.ofHours(12);
+
     final Scheduler scheduler;
     final SplittableRandom chance;
     private final long seed;
@@ -125,6 +128,11 @@ public final class Network implements AutoCloseable {
             runUntil(() -> packetsInFlight == 0);
             scheduler.finishInstant();
         } while (packetsInFlight > 0);
+    }
+
+    /** Makes each unfinished task's wait throw, then throws the failure of any task that was never joined. */
+    public void stopTasks() {
+        scheduler.stopTasks();
     }
 
     /** Stops the tasks and closes the devices, then throws the failure of any task that was never joined. */

@@ -16,9 +16,6 @@ import org.jspecify.annotations.Nullable;
  * Only the baton's holder runs, so the order of everything follows from the seed.
  */
 final class Scheduler {
-    /** Timers such as liveness probes go on for ever, so a hopeless wait is not always an idle one. */
-    private static final Duration END_OF_TIME = Duration.ofHours(12);
-
     private static final int MOST_STEPS_IN_AN_INSTANT = 5_000_000;
 
     private record Event(long dueNanos, long order, Runnable action) {}
@@ -204,8 +201,9 @@ final class Scheduler {
         long target = Math.min(nextNanos, firstDeadline);
         if (target == Long.MAX_VALUE) {
             failure = fail("every thread waits without a deadline, and nothing more can happen", null);
-        } else if (target > END_OF_TIME.toNanos()) {
-            failure = fail("a wait has not ended within the network's " + END_OF_TIME.toHours() + " hours", null);
+        } else if (target > Network.END_OF_TIME.toNanos()) {
+            failure =
+                    fail("a wait has not ended within the network's " + Network.END_OF_TIME.toHours() + " hours", null);
         } else {
             nowNanos = target;
             stepsInInstant = 0;

@@ -21,7 +21,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("root")
 class BadNetworkTest {
     private static final InetSocketAddress SERVER = new InetSocketAddress(RoutedHosts.FAR, 7471);
-    private static final ConnectionOptions IMPATIENT = ConnectionOptions.defaults().ackTimeout(Duration.ofMillis(100));
+    private static final ConnectionOptions IMPATIENT =
+            ConnectionOptions.defaults().ackTimeout(Duration.ofMillis(100));
     private static final String NARROW = """
             ip route replace 10.1.0.0/24 dev near mtu lock 1500
             ip route replace 10.2.0.0/24 dev far mtu lock 1500
@@ -34,7 +35,9 @@ class BadNetworkTest {
     @ParameterizedTest
     @ValueSource(strings = {"narrowPaths", "lostAddress", "flood"})
     void scenario(String name) throws IOException, InterruptedException {
-        Process process = Jvm.of(List.of("unshare", "-n"), BadNetworkTest.class, name).redirectErrorStream(true).start();
+        Process process = Jvm.of(List.of("unshare", "-n"), BadNetworkTest.class, name)
+                .redirectErrorStream(true)
+                .start();
         try {
             String printed = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
             System.out.print(printed);
@@ -56,7 +59,8 @@ class BadNetworkTest {
             return;
         }
         hosts = new RoutedHosts();
-        Process server = Jvm.keep(Jvm.of(hosts.far, BadNetworkTest.class, "serve").start());
+        Process server =
+                Jvm.keep(Jvm.of(hosts.far, BadNetworkTest.class, "serve").start());
         assertThat(server.getInputStream().read()).as("the server's greeting").isEqualTo('\n');
         device = Device.open("soft");
         switch (name) {
@@ -75,7 +79,8 @@ class BadNetworkTest {
                 nft add chain ip quiet out '{ type filter hook output priority 0; }'
                 nft add rule ip quiet out ip protocol icmp drop
                 """);
-        failsWhenLong("the path drops packets with 4096 bytes of payload without saying so: lower the MTU of the route");
+        failsWhenLong(
+                "the path drops packets with 4096 bytes of payload without saying so: lower the MTU of the route");
         RoutedHosts.run(List.of(), "ip route add 10.2.0.1 via 10.1.0.2 mtu 1500");
         works(1024);
 
@@ -86,10 +91,12 @@ class BadNetworkTest {
     }
 
     private void lostAddress() throws IOException, InterruptedException {
-        try (Exchange patient = Exchange.connect(device, SERVER); Exchange hasty = Exchange.connect(device, SERVER, IMPATIENT)) {
+        try (Exchange patient = Exchange.connect(device, SERVER);
+                Exchange hasty = Exchange.connect(device, SERVER, IMPATIENT)) {
             hasty.ask(random, 100);
             RoutedHosts.run(List.of(), "ip address flush dev eth0");
-            assertThatThrownBy(() -> hasty.ask(random, 100)).hasMessageContaining("10.1.0.1 is not an address of this host");
+            assertThatThrownBy(() -> hasty.ask(random, 100))
+                    .hasMessageContaining("10.1.0.1 is not an address of this host");
             assertThatThrownBy(() -> device.connect(SERVER)).hasMessageContaining("no route to 10.2.0.1");
 
             RoutedHosts.configure(List.of(), RoutedHosts.NEAR);
@@ -124,7 +131,8 @@ class BadNetworkTest {
             // The rejecting listener's backlog may be empty at one look and full at the next.
             assertThat(levels[1].heapKib() - levels[0].heapKib()).isLessThan(3000);
             assertThat(levels[1].risenSince(levels[0])).allMatch(rise -> rise.startsWith("heap"));
-            for (String counter : List.of("cm_requests_over_backlog", "dropped_bad_icrc", "dropped_bad_length", "dropped_malformed")) {
+            for (String counter : List.of(
+                    "cm_requests_over_backlog", "dropped_bad_icrc", "dropped_bad_length", "dropped_malformed")) {
                 assertThat(device.counters().get(counter)).as(counter).isGreaterThan(100);
             }
         }

@@ -56,7 +56,10 @@ final class Exchange implements AutoCloseable {
     static Exchange accept(Device device, ConnectionRequest request) throws InterruptedException {
         Region data = device.defaultDomain().allocate(MOST_BYTES, Access.REMOTE_READ, Access.REMOTE_WRITE);
         try {
-            return new Exchange(request.accept(ConnectionOptions.defaults().privateData(data.remote().toBytes())), data);
+            return new Exchange(
+                    request.accept(ConnectionOptions.defaults()
+                            .privateData(data.remote().toBytes())),
+                    data);
         } catch (RdmaException e) {
             data.close();
             throw e;

@@ -44,7 +44,8 @@ public final class Flood {
         try (DatagramSocket socket = new DatagramSocket()) {
             for (int number = 1; ; number++) {
                 int port = number % 8 == 0 ? UNREAD_PORT : number % 8 == 1 ? CLOSED_PORT : REJECTING_PORT;
-                request.set(Fields.SENDER_ID, number).set(Req.SERVICE_ID, IpService.serviceId(PortSpace.RELIABLE, port));
+                request.set(Fields.SENDER_ID, number)
+                        .set(Req.SERVICE_ID, IpService.serviceId(PortSpace.RELIABLE, port));
                 sendManagement(flow, request.segment());
                 if (number % 8 == 0) {
                     byte[] junk = new byte[16 + 4 * random.nextInt(300)];
@@ -67,7 +68,12 @@ public final class Flood {
         long offset = flow.reserve(HEADER_BYTES + (int) mad.byteSize());
         MemorySegment packet = flow.buffer().segment().asSlice(offset);
         // A datagram's headers, from queue pair 1 to queue pair 1.
-        packet.asByteBuffer().putInt(0x6400_ffff).putInt(1).putInt(0).putInt(0x8001_0000).putInt(1);
+        packet.asByteBuffer()
+                .putInt(0x6400_ffff)
+                .putInt(1)
+                .putInt(0)
+                .putInt(0x8001_0000)
+                .putInt(1);
         packet.asSlice(HEADER_BYTES).copyFrom(mad);
         flow.commit();
     }

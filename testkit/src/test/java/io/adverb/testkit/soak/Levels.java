@@ -44,7 +44,8 @@ record Levels(long heapKib, long residentKib, long mappings, long descriptors, l
 
     @Override
     public String toString() {
-        return String.format(Locale.ROOT, "%,10d %,13d %9d %12d %8d", heapKib, residentKib, mappings, descriptors, threads);
+        return String.format(
+                Locale.ROOT, "%,10d %,13d %9d %12d %8d", heapKib, residentKib, mappings, descriptors, threads);
     }
 
     private static void note(List<String> risen, String name, long rise, long slack) {

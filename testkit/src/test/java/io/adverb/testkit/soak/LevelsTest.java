@@ -13,7 +13,8 @@ class LevelsTest {
     @Test
     void devicesThatAreLeftOpenShow() throws IOException {
         Levels before = Levels.now();
-        List<Device> leaked = Stream.generate(() -> Device.open("soft")).limit(16).toList();
+        List<Device> leaked =
+                Stream.generate(() -> Device.open("soft")).limit(16).toList();
         try {
             for (Device device : leaked) {
                 device.listen(new InetSocketAddress("127.0.0.1", 0));

@@ -19,12 +19,12 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Queue;
 import java.util.Random;
 import java.util.Set;
-import java.util.Queue;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -50,14 +50,16 @@ class RaceTest {
     }
 
     private void race(DeviceOptions options, Random random) throws Exception {
-        try (Device server = Device.open(options); Device client = Device.open(options)) {
+        try (Device server = Device.open(options);
+                Device client = Device.open(options)) {
             Listener listener = server.listen(new InetSocketAddress("127.0.0.1", 0));
             FutureTask<Connection> accepted = new FutureTask<>(listener::accept);
             Thread.ofPlatform().start(accepted);
             Connection near = client.connect(listener.localAddress());
             Connection far = accepted.get();
             Arena arena = Arena.ofShared();
-            Region nearMemory = near.domain().register(arena.allocate(BYTES, 8), Access.REMOTE_READ, Access.REMOTE_WRITE);
+            Region nearMemory =
+                    near.domain().register(arena.allocate(BYTES, 8), Access.REMOTE_READ, Access.REMOTE_WRITE);
             Region farMemory = far.domain().allocate(BYTES, Access.REMOTE_READ, Access.REMOTE_WRITE);
             List<AutoCloseable> closers = new ArrayList<>(List.of(server, client, listener, arena, near::disconnect));
             int before = completed.size();
@@ -73,7 +75,9 @@ class RaceTest {
                 start(() -> closeAll(order));
             }
             for (Thread thread : threads) {
-                assertThat(thread.join(Duration.ofSeconds(30))).as(() -> Arrays.toString(thread.getStackTrace())).isTrue();
+                assertThat(thread.join(Duration.ofSeconds(30)))
+                        .as(() -> Arrays.toString(thread.getStackTrace()))
+                        .isTrue();
             }
             threads.clear();
             if (!surprises.isEmpty()) {
@@ -86,7 +90,9 @@ class RaceTest {
         Selector<String> selector = connection.domain().device().createSelector();
         selector.register(connection.receiveCompletions(), "receives");
         closers.addAll(List.of(connection, memory, selector, connection.sendCompletions()));
-        CompletionHandler once = completion -> assertThat(completed.add(completion.id())).as("%s is new", completion).isTrue();
+        CompletionHandler once = completion -> assertThat(completed.add(completion.id()))
+                .as("%s is new", completion)
+                .isTrue();
         repeat(() -> restUnless(connection.receive(ids.incrementAndGet(), memory, 0, BYTES)));
         repeat(() -> restUnless(connection.send(ids.incrementAndGet(), memory, 0, 64)));
         repeat(() -> restUnless(connection.write(ids.incrementAndGet(), memory, 0, BYTES, remote, 0)));
@@ -126,14 +132,18 @@ class RaceTest {
     }
 
     private void start(Jvm.Task task) {
-        threads.add((threads.size() % 3 == 0 ? Thread.ofVirtual() : Thread.ofPlatform().daemon()).start(() -> {
-            try {
-                task.run();
-            } catch (Exception | Error e) {
-                if (!(e instanceof IllegalStateException && String.valueOf(e.getMessage()).contains("closed"))) {
-                    surprises.add(e);
-                }
-            }
-        }));
+        threads.add((threads.size() % 3 == 0
+                        ? Thread.ofVirtual()
+                        : Thread.ofPlatform().daemon())
+                .start(() -> {
+                    try {
+                        task.run();
+                    } catch (Exception | Error e) {
+                        if (!(e instanceof IllegalStateException
+                                && String.valueOf(e.getMessage()).contains("closed"))) {
+                            surprises.add(e);
+                        }
+                    }
+                }));
     }
 }

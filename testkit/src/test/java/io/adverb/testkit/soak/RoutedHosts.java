@@ -53,7 +53,9 @@ final class RoutedHosts {
     /** Its holder reads a pipe from this process, and so ends with it. */
     private static long newNamespace() throws IOException {
         Process holder = new ProcessBuilder("unshare", "-n", "sh", "-c", "echo && exec cat").start();
-        assertThat(holder.getInputStream().read()).as("a new namespace's greeting").isEqualTo('\n');
+        assertThat(holder.getInputStream().read())
+                .as("a new namespace's greeting")
+                .isEqualTo('\n');
         Jvm.keep(holder);
         return holder.pid();
     }

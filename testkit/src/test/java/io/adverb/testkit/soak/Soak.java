@@ -54,7 +54,8 @@ public final class Soak {
         server.figures.forEach((name, count) -> System.out.printf(Locale.ROOT, "%,17d %s%n", count, name));
         check(risen.isEmpty(), "the levels moved: " + risen);
         check(device.counters().get("internal_errors") == 0, "an invariant of the adapter broke");
-        LINKS.forEach(link -> check(server.figures.containsKey("connections over " + link.shortName()), link + " was never used"));
+        LINKS.forEach(link ->
+                check(server.figures.containsKey("connections over " + link.shortName()), link + " was never used"));
         System.out.println("Passed: no wrong byte and no hang, and memory, descriptors and threads stayed level");
     }
 
@@ -89,8 +90,15 @@ public final class Soak {
     }
 
     /** Starts a peer, pauses it, perhaps for long enough to lose its connections, and kills it. */
-    private void torment(LinkType link, RandomGenerator choices, long endNanos) throws IOException, InterruptedException {
-        Process peer = Jvm.of(List.of(), Client.class, server.listener.localAddress().getPort(), link.shortName(), choices.nextLong()).start();
+    private void torment(LinkType link, RandomGenerator choices, long endNanos)
+            throws IOException, InterruptedException {
+        Process peer = Jvm.of(
+                        List.of(),
+                        Client.class,
+                        server.listener.localAddress().getPort(),
+                        link.shortName(),
+                        choices.nextLong())
+                .start();
         try {
             Thread.sleep(choices.nextInt(2000, 4000));
             while (System.nanoTime() < endNanos && choices.nextInt(3) > 0) {

@@ -1,0 +1,85 @@
+package io.adverb.testkit;
+
+import io.adverb.Device;
+import io.adverb.Faults;
+import io.adverb.soft.SoftDevice;
+import io.adverb.soft.link.faults.FaultyLink;
+import io.adverb.spi.Devices;
+import io.adverb.testkit.network.Host;
+import io.adverb.testkit.network.Node;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A machine on a {@link SimulatedNetwork}. Its devices share its addresses and ports, as processes do. */
+public final class SimulatedHost {
+    private static final int LEAST_MTU_BYTES = 576;
+    private static final int MOST_MTU_BYTES = 65_535;
+
+    final Host host;
+
+    private final List<Node> living = new ArrayList<>();
+
+    SimulatedHost(Host host) {
+        this.host = host;
+    }
+
+    /** Returns its IPv4 address. */
+    public InetAddress address() {
+        return host.ipv4();
+    }
+
+    /** Returns its IPv6 address. */
+    public InetAddress ipv6Address() {
+        return host.ipv6();
+    }
+
+    /** Opens a software adapter, as a new process would. It takes {@link Device#injectFaults}, and closes with the test. */
+    public Device openDevice() {
+        living.add(host.addNode(
+                link -> SoftDevice.withoutThreads(new FaultyLink(link, Faults.none())),
+                SoftDevice::turn,
+                SoftDevice::deadlineNanos));
+        return living.getLast().device();
+    }
+
+    /** Sets its interface's IP MTU, from 576 to 65,535. The default is 9,000. */
+    public void setMtuBytes(int bytes) {
+        if (bytes < LEAST_MTU_BYTES || bytes > MOST_MTU_BYTES) {
+            throw new IllegalArgumentException(
+                    "the MTU is " + bytes + ": use " + LEAST_MTU_BYTES + " to " + MOST_MTU_BYTES);
+        }
+        host.mtuBytes(bytes);
+    }
+
+    /** Stops its open devices as SIGSTOP would: packets queue up, nothing leaves, and waits on them do not end. */
+    public void pause() {
+        living.forEach(Node::pause);
+    }
+
+    /** Ends a pause. */
+    public void resume() {
+        living.forEach(Node::resume);
+    }
+
+    /**
+     * Ends its open devices as SIGKILL would: they say no goodbye, their ports are free at once, and their objects do not
+     * count as leaks. To restart, open another device.
+     */
+    public void kill() {
+        living.forEach(Node::kill);
+        living.clear();
+    }
+
+    @Override
+    public String toString() {
+        return "SimulatedHost[" + address().getHostAddress() + "]";
+    }
+
+    List<String> leaks() {
+        return living.stream()
+                .flatMap(node -> Devices.unclosedObjects(node.device()).stream())
+                .map(object -> object + " on " + address().getHostAddress())
+                .toList();
+    }
+}
