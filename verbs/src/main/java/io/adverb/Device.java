@@ -81,7 +81,7 @@ public final class Device implements AutoCloseable {
     /** Opens the device that the options ask for, and otherwise chooses as {@link #open()} does. */
     public static Device open(DeviceOptions options) {
         String name = Providers.nameIn(options);
-        return name == null ? open() : new Device(Providers.open(name, options));
+        return new Device(Providers.open(name == null ? Providers.choose(null) : name, options));
     }
 
     /** Returns the name that opens this kind of device. */

@@ -24,17 +24,21 @@ final class Providers {
     }
 
     static DeviceDriver openFor(@Nullable InetAddress address) {
+        return open(choose(address));
+    }
+
+    static String choose(@Nullable InetAddress address) {
         String named = System.getenv(VARIABLE);
         if (named != null && !named.isBlank()) {
-            return open(named);
+            return named;
         }
         if (environmentAsksForFaults()) {
-            return open(SOFTWARE_ADAPTER);
+            return SOFTWARE_ADAPTER;
         }
         for (Provider provider : ALL) {
             String chosen = provider.choose(address);
             if (chosen != null) {
-                return provider.open(chosen);
+                return chosen;
             }
         }
         throw new RdmaException(

@@ -84,4 +84,12 @@ class MainTest {
                         .split(" ", -1))
                 .containsExactlyInAnyOrder(offered.split(" ", -1));
     }
+
+    @Test
+    void anOptionOverridesItsVariableEvenWithTheDefaultValue() {
+        ProcessBuilder ping = new ProcessBuilder(Child.javaCommand(Main.class, "ping", "--link=auto", "127.0.0.1:1"));
+        ping.environment().put("ADVERB_LINK", "pigeon");
+
+        Child.run(ping).assertFailure(1, "nothing listens");
+    }
 }
