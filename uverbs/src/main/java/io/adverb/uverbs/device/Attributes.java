@@ -72,17 +72,32 @@ public final class Attributes {
     public static int write(QueuePairAttributes attributes, Struct layout, MemorySegment struct) {
         int mask = 0;
         for (Name name : Name.values()) {
-            Place place = placeOf(name);
-            if (place != null && attributes.has(name)) {
-                mask |= place.bit();
-                for (Field field : layout.fields()) {
-                    if (field.name().equals(place.member().name())) {
-                        field.set(struct, valueOf(attributes, name));
-                    }
+            if (attributes.has(name)) {
+                mask |= bitOf(name);
+                Field member = memberOf(name, layout);
+                if (member != null) {
+                    member.set(struct, valueOf(attributes, name));
                 }
             }
         }
         return mask;
+    }
+
+    /** Returns an attribute's bit in the mask, or 0 for one that is not converted here. */
+    public static int bitOf(Name name) {
+        Place place = placeOf(name);
+        return place == null ? 0 : place.bit();
+    }
+
+    /** Returns an attribute's member in one of the structures, or null if it has none there. */
+    public static @Nullable Field memberOf(Name name, Struct layout) {
+        Place place = placeOf(name);
+        for (Field field : layout.fields()) {
+            if (place != null && field.name().equals(place.member().name())) {
+                return field;
+            }
+        }
+        return null;
     }
 
     private static @Nullable Place placeOf(Name name) {
@@ -107,7 +122,8 @@ public final class Attributes {
         };
     }
 
-    private static QueuePairAttributes with(QueuePairAttributes attributes, Name name, int value) {
+    /** Sets an attribute from its number in a structure. */
+    public static QueuePairAttributes with(QueuePairAttributes attributes, Name name, int value) {
         return switch (name) {
             case STATE -> attributes.plus(QueuePairAttributes.to(stateOf(value)));
             case PORT -> attributes.port(value);
@@ -132,7 +148,8 @@ public final class Attributes {
         };
     }
 
-    private static int valueOf(QueuePairAttributes attributes, Name name) {
+    /** Returns an attribute's number in a structure. */
+    public static int valueOf(QueuePairAttributes attributes, Name name) {
         return switch (name) {
             case STATE -> codeOf(attributes.state());
             case PORT -> attributes.port();

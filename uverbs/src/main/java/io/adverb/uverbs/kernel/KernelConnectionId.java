@@ -17,6 +17,7 @@ import io.adverb.spi.TimerCodes;
 import io.adverb.uverbs.abi.Codes;
 import io.adverb.uverbs.abi.Ucma;
 import io.adverb.uverbs.abi.Uverbs;
+import io.adverb.uverbs.device.Attributes;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -230,7 +231,7 @@ final class KernelConnectionId extends KernelObject implements ConnectionIdDrive
                 return state == State.READY_TO_SEND ? bare.sendPsn(0) : bare;
             }
             MemorySegment encoded = encodedAttributesFor(state);
-            Uverbs.QpAttr.QP_STATE.set(encoded, AttributeCodec.code(state));
+            Uverbs.QpAttr.QP_STATE.set(encoded, Attributes.codeOf(state));
             QueuePairAttributes attributes =
                     AttributeCodec.decode(encoded, Uverbs.QpAttr.QP_ATTR_MASK.getInt(encoded), device.ports);
             return attributes.has(QueuePairAttributes.Name.RNR_DELAY) ? attributes.rnrDelay(RNR_DELAY) : attributes;
@@ -404,7 +405,7 @@ final class KernelConnectionId extends KernelObject implements ConnectionIdDrive
             throw new IllegalStateException(early);
         }
         try {
-            return raw.attributesFor(AttributeCodec.code(state));
+            return raw.attributesFor(Attributes.codeOf(state));
         } catch (ErrnoException failure) {
             boolean tooEarly = phase != Phase.REQUESTED && failure.errno() == Errno.EINVAL;
             throw tooEarly ? new IllegalStateException(early, failure) : unlessWithdrawn(failure);
