@@ -129,6 +129,20 @@ class SimulationTest {
         }
     }
 
+    /** The example in docs/testing.md. */
+    @Test
+    void aDeadServerIsNoticed() throws Exception {
+        Listener listener = far.openDevice().listen(new InetSocketAddress(far.address(), 7471));
+        network.fork(listener::accept);
+
+        try (Device client = near.openDevice()) {
+            client.injectFaults(Faults.parse("loss=5%").seed(network.seed()));
+            Connection connection = client.connect(listener.localAddress());
+            far.kill();
+            assertThat(connection.awaitDisconnect(Duration.ofSeconds(10))).isTrue();
+        }
+    }
+
     @Test
     void impossibleSettingsAreRefused() {
         assertThatThrownBy(() -> network.partition(near, near)).hasMessageContaining("two hosts");

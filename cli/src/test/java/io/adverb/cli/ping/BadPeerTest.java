@@ -11,6 +11,7 @@ import io.adverb.Connection;
 import io.adverb.Device;
 import io.adverb.Listener;
 import io.adverb.Region;
+import io.adverb.RejectedException;
 import io.adverb.RemoteRegion;
 import io.adverb.cli.Child;
 import io.adverb.cli.Outcome;
@@ -114,6 +115,18 @@ class BadPeerTest {
         try (Connection silent = device.connect(address)) {
             aGoodClientIsStillServed();
             assertThat(silent.isConnected()).isTrue();
+        }
+    }
+
+    @Test
+    void oneClientTooMany() throws InterruptedException {
+        try (Child crowded = serve("127.0.0.1")) {
+            InetSocketAddress full = new InetSocketAddress(LOOPBACK, portOf(crowded));
+            for (int count = 0; count < 256; count++) {
+                device.connect(full);
+            }
+            assertThatThrownBy(() -> device.connect(full)).isInstanceOf(RejectedException.class);
+            crowded.awaitOutput("refused, because 256 clients are being served");
         }
     }
 

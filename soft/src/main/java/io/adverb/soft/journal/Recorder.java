@@ -27,7 +27,7 @@ final class Recorder {
         event.local = local;
         event.remote = remote;
         event.status = notice.status();
-        event.detail = notice.detail();
+        event.explanation = notice.detail();
         event.commit();
     }
 
@@ -57,8 +57,8 @@ final class Recorder {
         @Label("Status")
         int status;
 
-        @Label("Detail")
-        String detail = "";
+        @Label("Explanation")
+        String explanation = "";
     }
 
     @Name("io.adverb.QueuePairFailure")

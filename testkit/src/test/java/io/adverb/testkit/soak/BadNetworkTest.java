@@ -40,7 +40,6 @@ class BadNetworkTest {
                 .start();
         try {
             String printed = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
-            System.out.print(printed);
             assertThat(process.waitFor()).as(printed).isZero();
         } finally {
             process.destroyForcibly();
@@ -88,6 +87,14 @@ class BadNetworkTest {
         RoutedHosts.run(hosts.router, "nft delete table ip quiet");
         failsWhenLong("the path carries IP packets of only 1500 bytes, too few for a path MTU of 4096: connect again");
         works(1024);
+
+        // A read's long packets are the server's, so it is the server that learns the size, and offers it next time.
+        RoutedHosts.run(List.of(), "ip route flush cache");
+        Thread.sleep(20);
+        try (Exchange exchange = Exchange.connect(device, SERVER, IMPATIENT)) {
+            assertThatThrownBy(() -> exchange.read(100_000)).hasMessageContaining("if short messages get through");
+        }
+        works(1024);
     }
 
     private void lostAddress() throws IOException, InterruptedException {
@@ -118,16 +125,15 @@ class BadNetworkTest {
             Process flood = Jvm.keep(Jvm.of(hosts.far, Flood.class).start());
             // By the first look, the backlog and the memory of ended conversations are both full.
             Levels[] levels = new Levels[2];
-            int rounds = 0;
             for (int look = 0; look < levels.length; look++) {
-                for (; rejected.get() < 20_000 * (look + 1); rounds++) {
+                while (rejected.get() < 20_000 * (look + 1)) {
                     assertThat(flood.isAlive()).isTrue();
                     exchange.ask(random, 20_000);
                     Thread.sleep(5);
                 }
                 levels[look] = Levels.now();
             }
-            System.out.printf("%d verified rounds%n%s%n%s%n%s%n", rounds, Levels.HEADINGS, levels[0], levels[1]);
+            System.out.printf("%s%n%s%n%s%n", Levels.HEADINGS, levels[0], levels[1]);
             // The rejecting listener's backlog may be empty at one look and full at the next.
             assertThat(levels[1].heapKib() - levels[0].heapKib()).isLessThan(3000);
             assertThat(levels[1].risenSince(levels[0])).allMatch(rise -> rise.startsWith("heap"));

@@ -79,9 +79,13 @@ final class Exchange implements AutoCloseable {
         expect(connection.sendCompletions(), 1);
         expect(connection.sendCompletions(), 2);
         expect(connection.receiveCompletions(), 0);
-        connection.read(3, data, 0, bytes, remote, 0);
-        expect(connection.sendCompletions(), 3);
+        read(bytes);
         verify(from + 1L, bytes);
+    }
+
+    void read(int bytes) throws InterruptedException {
+        connection.read(3, data, 0, bytes, RemoteRegion.fromBytes(connection.peerPrivateData()), 0);
+        expect(connection.sendCompletions(), 3);
     }
 
     /** Plays the server's round, and returns how many bytes it checked. */

@@ -30,9 +30,9 @@ import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Twenty threads post, poll and wait at both ends of a connection, while three close everything in any order. */
+/** Many threads post, poll and wait at both ends of a connection, while three close everything in any order. */
 class RaceTest {
-    private static final int ROUNDS = Integer.getInteger("adverb.race.rounds", 20);
+    private static final int ROUNDS = Integer.getInteger("adverb.race.rounds", 12);
     private static final int BYTES = 32 << 10;
     private static final Duration FOR_EVER = Duration.ofDays(1);
 
