@@ -48,10 +48,10 @@ final class Session implements Side, AutoCloseable {
             throw new UncheckedIOException(e);
         }
         adverb.type(job + "\n");
-        return new Job(() -> !Files.exists(Unprivileged.FOLDER.resolve(job + ".status")), () -> {
+        return () -> {
             adverb.awaitOutput("^" + job + " ended");
             return new Outcome(Integer.parseInt(read(job + ".status").strip()), read(job + ".out"), command);
-        });
+        };
     }
 
     @Override
@@ -62,6 +62,12 @@ final class Session implements Side, AutoCloseable {
     @Override
     public int gidIndex() {
         return 0;
+    }
+
+    /** Adverb publishes a listener as a socket name that has its port space and port. */
+    @Override
+    public String findRdmaListener(int port) {
+        return "grep -qE '/listener/[^/]*/(%d|%d)/' /proc/net/unix".formatted(0x06 << 16 | port, 0x11 << 16 | port);
     }
 
     /** The process ID of {@code adverb run} itself. */

@@ -1,20 +1,12 @@
 package io.adverb.interop.run;
 
 import io.adverb.cli.Outcome;
-import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
 
 /** A place with an RDMA device, where one end of a test runs. */
 interface Side {
     /** A command that has been started. */
-    record Job(BooleanSupplier running, Supplier<Outcome> end) {
-        boolean isRunning() {
-            return running.getAsBoolean();
-        }
-
-        Outcome finish() {
-            return end.get();
-        }
+    interface Job {
+        Outcome finish();
     }
 
     /** Starts a line of shell. */
@@ -28,5 +20,15 @@ interface Side {
     /** Runs a line of shell that must succeed, and returns what it printed. */
     default String run(String command) {
         return start(command).finish().assertSuccess();
+    }
+
+    /** Returns a line of shell that succeeds if the connection manager listens on a port. */
+    String findRdmaListener(int port);
+
+    /** Waits until a server listens on a port, by TCP or by RDMA. */
+    default void awaitListener(int port) {
+        run("for try in $(seq 1000); do if grep -q ':%04X 0*:0000 0A' /proc/net/tcp /proc/net/tcp6 || %s; then exit; fi;"
+                        .formatted(port, findRdmaListener(port))
+                + " sleep 0.02; done; echo nothing listens; exit 1");
     }
 }

@@ -3,7 +3,6 @@ package io.adverb.interop.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
-import io.adverb.cli.Child;
 import io.adverb.interop.lab.Family;
 import io.adverb.interop.lab.InLab;
 import io.adverb.interop.lab.Lab;
@@ -72,8 +71,7 @@ class StockToolsTest {
     private record Guest(Lab lab) implements Side {
         @Override
         public Job start(String command) {
-            Child child = lab.guest("sh", "-c", command);
-            return new Job(child::isAlive, child::finish);
+            return lab.guest("sh", "-c", command)::finish;
         }
 
         @Override
@@ -84,6 +82,11 @@ class StockToolsTest {
         @Override
         public int gidIndex() {
             return 1;
+        }
+
+        @Override
+        public String findRdmaListener(int port) {
+            return "rdma resource show cm_id | grep -q 'state LISTEN .*:" + port + " '";
         }
     }
 }

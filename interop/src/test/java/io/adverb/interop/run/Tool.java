@@ -15,7 +15,9 @@ import java.util.concurrent.atomic.AtomicInteger;
  */
 record Tool(String server, String client, String proof) {
     private static final AtomicInteger LAST_PORT = new AtomicInteger(20_000);
-    private static final int MAX_ATTEMPTS = 200;
+
+    /** Where a program listens that cannot be given a port. */
+    private static final int USUAL_PORT = 7174;
 
     /** The programs of rdma-core and perftest. */
     static List<Tool> stock() {
@@ -31,7 +33,7 @@ record Tool(String server, String client, String proof) {
                 new Tool("rping -s -a SERVER -p PORT -V -C 5", "rping -c -a SERVER -p PORT -V -v -C 5", "rdma-ping-4"));
         tools.add(new Tool(
                 "ucmatose -b SERVER -p PORT -c 3", "ucmatose -s SERVER -p PORT -c 3 -m", "data transfers complete"));
-        tools.add(new Tool("udaddy -b SERVER -p PORT", "udaddy -s SERVER -p PORT", "data transfers complete"));
+        tools.add(new Tool("udaddy -b SERVER", "udaddy -s SERVER", "data transfers complete"));
         tools.add(new Tool("rdma_server -s SERVER -p PORT", "rdma_client -s SERVER -p PORT", "end 0"));
         String rstream = "rstream -p PORT -T v -S 20000 -I 4 -C 4 ";
         tools.add(new Tool(rstream + "-b SERVER", rstream + "-s SERVER", "custom"));
@@ -51,22 +53,13 @@ record Tool(String server, String client, String proof) {
         return new Tool(command, command + " SERVER", proof);
     }
 
-    /** Nothing tells when a server listens, so the client tries until it does. A client that fails later fails both. */
     void assertWorks(Side serving, Side calling) {
-        int port = LAST_PORT.incrementAndGet();
+        int port = server.contains("PORT") ? LAST_PORT.incrementAndGet() : USUAL_PORT;
         Side.Job serverJob = serving.start(fill(server, serving, serving, port));
-        Outcome outcome;
-        int attempts = 0;
-        do {
-            outcome = calling.start(fill(client, calling, serving, port)).finish();
-        } while (wasRefused(outcome) && serverJob.isRunning() && ++attempts < MAX_ATTEMPTS);
+        serving.awaitListener(port);
+        Outcome outcome = calling.start(fill(client, calling, serving, port)).finish();
         assertThat(outcome.assertSuccess()).containsPattern(proof).doesNotContain("invalid data", "mismatch");
         assertThat(serverJob.finish().assertSuccess()).doesNotContain("invalid data", "mismatch");
-    }
-
-    private static boolean wasRefused(Outcome outcome) {
-        return (outcome.out() + outcome.err())
-                .matches("(?s).*(Couldn't connect|Connection refused|_REJECTED|_UNREACHABLE|Unexpected CM event).*");
     }
 
     private static String fill(String command, Side self, Side serving, int port) {
