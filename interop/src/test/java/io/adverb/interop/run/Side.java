@@ -27,8 +27,9 @@ interface Side {
 
     /** Waits until a server listens on a port, by TCP or by RDMA. */
     default void awaitListener(int port) {
-        run("for try in $(seq 1000); do if grep -q ':%04X 0*:0000 0A' /proc/net/tcp /proc/net/tcp6 || %s; then exit; fi;"
-                        .formatted(port, findRdmaListener(port))
-                + " sleep 0.02; done; echo nothing listens; exit 1");
+        run(
+                "for try in $(seq 1000); do if grep -q ':%04X 0*:0000 0A' /proc/net/tcp /proc/net/tcp6 || %s; then exit; fi;"
+                                .formatted(port, findRdmaListener(port))
+                        + " sleep 0.02; done; echo nothing listens; exit 1");
     }
 }

@@ -21,7 +21,14 @@ public final class Unprivileged {
         List<String> line = new ArrayList<>(List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"));
         // A shell's background jobs ignore SIGQUIT, without which jcmd cannot attach.
         line.addAll(List.of(
-                "env", "--default-signal=QUIT", "-i", "-C", FOLDER.toString(), "PATH=/usr/bin:/bin", "HOME=" + FOLDER, "TMPDIR=" + FOLDER));
+                "env",
+                "--default-signal=QUIT",
+                "-i",
+                "-C",
+                FOLDER.toString(),
+                "PATH=/usr/bin:/bin",
+                "HOME=" + FOLDER,
+                "TMPDIR=" + FOLDER));
         line.addAll(List.of(System.getProperty("java.home") + "/bin/java", "@build/jvm.options"));
         line.addAll(List.of("-XX:AOTCache=build/adverb.aot", "-jar", "build/adverb.jar"));
         line.addAll(List.of(arguments));

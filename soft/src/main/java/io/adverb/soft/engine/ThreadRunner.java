@@ -70,8 +70,7 @@ final class ThreadRunner implements Runner {
 
     @Override
     public void progress() {
-        // A virtual thread that polls is about to park, so it is no reason to call the background thread off.
-        if ((backgroundOnLink && Thread.currentThread().isVirtual()) || !engine.tryEnter()) {
+        if (!enterToPoll()) {
             return;
         }
         try {
@@ -135,6 +134,18 @@ final class ThreadRunner implements Runner {
         if (interrupted) {
             Thread.currentThread().interrupt();
         }
+    }
+
+    private boolean enterToPoll() {
+        if (!backgroundOnLink) {
+            return engine.tryEnter();
+        }
+        // A virtual thread that polls is about to park, so it is no reason to call the background thread off.
+        if (Thread.currentThread().isVirtual()) {
+            return false;
+        }
+        // A busy background thread is seldom out of the engine, and the two would compete for a core for ever.
+        return followers.getPlain() == 0 ? engine.enterIfOpen() : engine.tryEnter();
     }
 
     private void lead(Sleeper sleeper, long deadlineNanos) {
@@ -208,13 +219,17 @@ final class ThreadRunner implements Runner {
         while (!engine.isClosed()) {
             // Nobody should interrupt this thread, but if it happens every park would return at once.
             Thread.interrupted();
-            long standByNanos = lastPollNanos.getOpaque() + TAKEOVER_NANOS - link.nanoTime();
-            if (standByNanos > 0 && followers.get() == 0 && !backgroundOnLink) {
+            long standByNanos = standByNanos(link.nanoTime());
+            if (standByNanos > 0) {
                 LockSupport.parkNanos(this, standByNanos);
             } else {
                 serveOnce();
             }
         }
+    }
+
+    private long standByNanos(long nowNanos) {
+        return followers.get() == 0 && !backgroundOnLink ? lastPollNanos.getOpaque() + TAKEOVER_NANOS - nowNanos : 0;
     }
 
     private void serveOnce() {
@@ -224,12 +239,16 @@ final class ThreadRunner implements Runner {
         boolean dormant = hasLeader;
         long untilNanos = 0;
         try {
+            if (standByNanos(engine.nowNanos()) > 0) {
+                // The poller was only held up, and had its turn while this thread waited for the lock.
+                return;
+            }
             backgroundDormant = dormant;
             if (!dormant) {
                 blocked = null;
+                backgroundOnLink = true;
                 engine.turnOrLog();
                 engine.sendHeldAcks();
-                backgroundOnLink = true;
                 untilNanos = blockOn(backgroundWaiter, Long.MAX_VALUE);
             }
         } finally {
