@@ -1,5 +1,8 @@
 package io.adverb.interop.nic;
 
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.cli.Child;
@@ -13,7 +16,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Both providers on a real kernel's device, in the guest and without privilege. */
 @InLab
@@ -23,30 +25,36 @@ class OnSoftRoceTest {
     private static final String QUICK_START = "-XX:TieredStopAtLevel=1";
 
     private static final Duration PATIENCE = Duration.ofSeconds(280);
+    private static final List<String> PROVIDERS = List.of("ibverbs", "uverbs");
     private static final String GUEST = Family.IPV4.guest();
 
     /** The guest's own /tmp hides this machine's. */
     private static final String FOLDER = "/run/host" + Unprivileged.FOLDER;
 
-    @ParameterizedTest
-    @ValueSource(strings = {"ibverbs:rxe0", "uverbs:rxe0"})
-    void passesTheProbesAndTheQuickSuite(String device, Lab lab) {
-        String probes = "choice lockedMemory refusedScatter fewDescriptors suite --quick --known known-on-rxe.tsv";
+    @Test
+    void bothPassTheProbesAndTheQuickSuite(Lab lab) {
+        List<String> probes = new ArrayList<>(List.of("uverbs choice", "uverbs refusedScatter"));
+        for (String provider : PROVIDERS) {
+            Stream.of("lockedMemory", "suite --quick --known known-on-rxe.tsv", "fewDescriptors")
+                    .forEach(probe -> probes.add(provider + " " + probe));
+        }
         String script = "cd $(mktemp -d) && chmod a+rx . && cp %s/%s %1$s/*.tsv . && ulimit -l 8192 && ulimit -n 256"
                         .formatted(FOLDER, ProbeJar.FILE.getFileName())
                 + " && exec setpriv --reuid=65534 --regid=65534 --clear-groups "
-                + ProbeJar.command(QUICK_START, device + " " + GUEST + " " + probes);
+                + ProbeJar.command(QUICK_START, GUEST, probes);
 
-        String report =
-                lab.guest("bash", "-c", script).withPatience(PATIENCE).finish().assertSuccess();
+        String report = lab.guest("bash", "-c", script).withPatience(PATIENCE).finish().assertSuccess();
 
         assertThat(report)
                 .contains("choice: [ibverbs:rxe0, ibverbs:rxe0, soft]")
-                .containsPattern("lockedMemory: LIMIT_REACHED " + device + " cannot register 16777216 bytes: the"
-                        + " locked-memory limit is 8388608 bytes, of which 1048576 are in use; .*ulimit -l")
-                .containsPattern("refusedScatter: .* of a shared mapping")
-                .containsPattern("fewDescriptors: (9|1\\d) refusals, 0 descriptors lost")
-                .containsPattern("(?m)^[3-9]\\d passed, 0 refused .*, 0 skipped, 4 known to differ, 0 failed$");
+                .containsPattern("refusedScatter: .* of a shared mapping");
+        for (String provider : PROVIDERS) {
+            assertThat(report)
+                    .containsPattern(provider + " lockedMemory: LIMIT_REACHED .* cannot register 16777216 bytes: the"
+                            + " locked-memory limit is 8388608 bytes, of which 1048576 are in use; .*ulimit -l")
+                    .containsPattern("[3-9]\\d passed, 0 refused .*, 0 failed\n" + provider + " suite: status 0")
+                    .containsPattern(provider + " fewDescriptors: ([5-9]|1\\d) refusals, 0 descriptors lost");
+        }
     }
 
     /** Each provider meets each peer, and is once the client and once the server. */

@@ -32,10 +32,10 @@ final class ProbeJar {
     private ProbeJar() {}
 
     /** Returns a line of shell that runs the probes from the jar in the current folder. */
-    static String command(String jvmFlags, String arguments) {
+    static String command(String jvmFlags, String address, List<String> probes) {
         return System.getProperty("java.home") + "/bin/java --enable-native-access=ALL-UNNAMED -XX:+UseSerialGC"
                 + " -XX:-UsePerfData " + jvmFlags + " -cp " + FILE.getFileName() + " " + Probes.class.getName() + " "
-                + arguments;
+                + address + " '" + String.join("' '", probes) + "'";
     }
 
     private static Path write() {

@@ -22,7 +22,7 @@ import io.adverb.linux.Descriptors;
 import io.adverb.linux.ErrnoException;
 import io.adverb.linux.RawFiles;
 import io.adverb.linux.Syscall;
-import io.adverb.testkit.conformance.Main;
+import io.adverb.testkit.conformance.Suite;
 import io.adverb.testkit.conformance.Wiring;
 import java.io.File;
 import java.lang.foreign.Arena;
@@ -37,9 +37,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /**
- * Tries what the conformance suite cannot on a kernel device, and prints a line for each probe. The arguments are the
- * device, its address and the probes' names; after "suite" come the suite's own. All share a JVM, which is slow to start
- * in the guest.
+ * Runs the conformance suite on rxe0, and tries what that cannot, with a line of output for each probe. The first argument
+ * is the device's address, and each of the others a provider and a probe, as in "uverbs garbage" or "uverbs suite --quick".
+ * All share a JVM, which is slow to start in the guest.
  */
 final class Probes {
     private static final Duration PATIENCE = Duration.ofSeconds(20);
@@ -54,16 +54,18 @@ final class Probes {
     }
 
     public static void main(String[] arguments) throws Exception {
-        Probes probes = new Probes(arguments[0], InetAddress.ofLiteral(arguments[1]));
-        for (int index = 2; index < arguments.length; index++) {
-            if (arguments[index].equals("suite")) {
-                Main.main(Stream.concat(
-                                Stream.of(arguments).limit(2),
-                                Stream.of(arguments).skip(index + 1L))
-                        .toArray(String[]::new));
-            }
-            System.out.println(arguments[index] + ": " + probes.run(arguments[index]));
+        for (int index = 1; index < arguments.length; index++) {
+            List<String> words = List.of(arguments[index].split(" ", -1));
+            Probes probes = new Probes(words.getFirst() + ":rxe0", InetAddress.ofLiteral(arguments[0]));
+            Object result = words.get(1).equals("suite")
+                    ? "status " + probes.suite(words.subList(2, words.size()))
+                    : probes.run(words.get(1));
+            System.out.println(words.getFirst() + " " + words.get(1) + ": " + result);
         }
+    }
+
+    private int suite(List<String> options) {
+        return Suite.run(Stream.concat(Stream.of(name, address.getHostAddress()), options.stream()).toList());
     }
 
     private Object run(String probe) throws Exception {

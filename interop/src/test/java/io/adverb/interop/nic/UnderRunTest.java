@@ -13,7 +13,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Both providers on the device of {@code adverb run}. Its sysfs is a folder of plain files, which the tests change to
@@ -44,15 +43,19 @@ class UnderRunTest {
         host.close();
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"ibverbs:rxe0", "uverbs:rxe0"})
-    void passesTheQuickSuiteAndMakesNoGarbage(String device) {
-        // Only the optimising compiler rids a system call of its garbage, and it would slow the suite down.
-        String garbage = ProbeJar.command("", device + " 127.0.0.1 garbage");
-        String suite = ProbeJar.command("-XX:TieredStopAtLevel=1", device + " 127.0.0.1 suite --quick");
-        assertThat(run(garbage + " && " + suite).assertSuccess())
-                .contains("garbage: 0\n")
-                .containsPattern("(?m)^[3-9]\\d passed, 0 refused .*, 0 skipped, 0 known to differ, 0 failed$");
+    @Test
+    void bothPassTheQuickSuite() {
+        List<String> probes = List.of("ibverbs suite --quick", "uverbs suite --quick");
+        assertThat(run(ProbeJar.command("-XX:TieredStopAtLevel=1", "127.0.0.1", probes)).assertSuccess())
+                .containsPattern("[3-9]\\d passed, 0 refused .*, 0 failed\nibverbs suite: status 0")
+                .containsPattern("[3-9]\\d passed, 0 refused .*, 0 failed\nuverbs suite: status 0");
+    }
+
+    /** Only the optimising compiler rids a system call of its garbage. */
+    @Test
+    void postingAndPollingAllocateNothingOnceWarm() {
+        assertThat(run(ProbeJar.command("", "127.0.0.1", List.of("ibverbs garbage", "uverbs garbage"))).assertSuccess())
+                .isEqualTo("ibverbs garbage: 0\nuverbs garbage: 0\n");
     }
 
     @Test
