@@ -90,8 +90,9 @@ public final class OverC {
             runFor(Figures.nanos(args[0]), java, c);
 
             ThreadMXBean threads = ManagementFactory.getPlatformMXBean(ThreadMXBean.class);
+            long measuredNanos = Figures.nanos(args[1]);
             long beforeBytes = threads.getCurrentThreadAllocatedBytes();
-            int rounds = runFor(Figures.nanos(args[1]), java, c);
+            int rounds = runFor(measuredNanos, java, c);
             long garbageBytes = threads.getCurrentThreadAllocatedBytes() - beforeBytes;
 
             for (int index = 0; index < java.length; index++) {

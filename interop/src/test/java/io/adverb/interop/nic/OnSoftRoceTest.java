@@ -1,8 +1,5 @@
 package io.adverb.interop.nic;
 
-import java.util.ArrayList;
-import java.util.List;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.cli.Child;
@@ -11,8 +8,11 @@ import io.adverb.interop.lab.InLab;
 import io.adverb.interop.lab.Lab;
 import io.adverb.interop.run.Unprivileged;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -43,7 +43,8 @@ class OnSoftRoceTest {
                 + " && exec setpriv --reuid=65534 --regid=65534 --clear-groups "
                 + ProbeJar.command(QUICK_START, GUEST, probes);
 
-        String report = lab.guest("bash", "-c", script).withPatience(PATIENCE).finish().assertSuccess();
+        String report =
+                lab.guest("bash", "-c", script).withPatience(PATIENCE).finish().assertSuccess();
 
         assertThat(report)
                 .contains("choice: [ibverbs:rxe0, ibverbs:rxe0, soft]")

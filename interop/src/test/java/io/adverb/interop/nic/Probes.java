@@ -65,7 +65,8 @@ final class Probes {
     }
 
     private int suite(List<String> options) {
-        return Suite.run(Stream.concat(Stream.of(name, address.getHostAddress()), options.stream()).toList());
+        return Suite.run(Stream.concat(Stream.of(name, address.getHostAddress()), options.stream())
+                .toList());
     }
 
     private Object run(String probe) throws Exception {

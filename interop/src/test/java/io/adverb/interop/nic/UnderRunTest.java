@@ -46,7 +46,8 @@ class UnderRunTest {
     @Test
     void bothPassTheQuickSuite() {
         List<String> probes = List.of("ibverbs suite --quick", "uverbs suite --quick");
-        assertThat(run(ProbeJar.command("-XX:TieredStopAtLevel=1", "127.0.0.1", probes)).assertSuccess())
+        assertThat(run(ProbeJar.command("-XX:TieredStopAtLevel=1", "127.0.0.1", probes))
+                        .assertSuccess())
                 .containsPattern("[3-9]\\d passed, 0 refused .*, 0 failed\nibverbs suite: status 0")
                 .containsPattern("[3-9]\\d passed, 0 refused .*, 0 failed\nuverbs suite: status 0");
     }
@@ -54,7 +55,8 @@ class UnderRunTest {
     /** Only the optimising compiler rids a system call of its garbage. */
     @Test
     void postingAndPollingAllocateNothingOnceWarm() {
-        assertThat(run(ProbeJar.command("", "127.0.0.1", List.of("ibverbs garbage", "uverbs garbage"))).assertSuccess())
+        assertThat(run(ProbeJar.command("", "127.0.0.1", List.of("ibverbs garbage", "uverbs garbage")))
+                        .assertSuccess())
                 .isEqualTo("ibverbs garbage: 0\nuverbs garbage: 0\n");
     }
 
