@@ -5,6 +5,7 @@ import io.adverb.DeviceOptions;
 import io.adverb.LinkType;
 import io.adverb.RdmaException;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
@@ -17,7 +18,8 @@ public final class Client {
 
     /** Takes the server's port, a link and a seed. */
     public static void main(String[] arguments) throws IOException {
-        InetSocketAddress server = new InetSocketAddress("127.0.0.1", Integer.parseInt(arguments[0]));
+        InetSocketAddress server =
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(arguments[0]));
         Device device = Device.open(DeviceOptions.defaults().name("soft").link(LinkType.parse(arguments[1])));
         SplittableRandom seeds = new SplittableRandom(Long.parseLong(arguments[2]));
         for (int count = 0; count < THREADS; count++) {

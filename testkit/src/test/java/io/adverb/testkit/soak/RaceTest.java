@@ -13,6 +13,7 @@ import io.adverb.Region;
 import io.adverb.RemoteRegion;
 import io.adverb.Selector;
 import java.lang.foreign.Arena;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -52,7 +53,7 @@ class RaceTest {
     private void race(DeviceOptions options, Random random) throws Exception {
         try (Device server = Device.open(options);
                 Device client = Device.open(options)) {
-            Listener listener = server.listen(new InetSocketAddress("127.0.0.1", 0));
+            Listener listener = server.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
             FutureTask<Connection> accepted = new FutureTask<>(listener::accept);
             Thread.ofPlatform().start(accepted);
             Connection near = client.connect(listener.localAddress());
@@ -117,10 +118,8 @@ class RaceTest {
     }
 
     private static void restUnless(boolean busy) {
-        if (!busy) {
-            LockSupport.parkNanos(200_000);
-        }
-        Thread.yield();
+        // Even a busy thread parks, or a virtual one would keep its carrier for ever.
+        LockSupport.parkNanos(busy ? 1 : 200_000);
     }
 
     private void repeat(Jvm.Task step) {

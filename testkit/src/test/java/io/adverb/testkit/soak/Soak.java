@@ -4,6 +4,7 @@ import io.adverb.Device;
 import io.adverb.DeviceOptions;
 import io.adverb.LinkType;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,7 +27,7 @@ public final class Soak {
 
     private final SplittableRandom random = new SplittableRandom(1);
     private final Device device = Device.open("soft");
-    private final Server server = new Server(device, new InetSocketAddress("127.0.0.1", 0));
+    private final Server server = new Server(device, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
 
     private Soak() {}
 
