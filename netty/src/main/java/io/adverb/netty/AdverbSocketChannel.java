@@ -341,7 +341,7 @@ public final class AdverbSocketChannel extends AbstractChannel implements Socket
         advanceScheduled = true;
         EventLoop loop = eventLoop();
         loop.execute(() -> {
-            if ((isRegistered() || acceptPromise != null) && eventLoop() == loop) {
+            if ((isRegistered() || acceptPromise != null) && eventLoop().equals(loop)) {
                 advanceScheduled = false;
                 session().advance();
             }

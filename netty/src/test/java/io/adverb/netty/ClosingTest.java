@@ -28,7 +28,7 @@ class ClosingTest extends Rig {
     void closingAfterTheLastWriteLosesNothing() {
         Pair pair = pair();
         Channel writer = pair.client().channel;
-        var unused = writer.writeAndFlush(buffer(writer, noise(5 << 20))).addListener(ChannelFutureListener.CLOSE);
+        var _ = writer.writeAndFlush(buffer(writer, noise(5 << 20))).addListener(ChannelFutureListener.CLOSE);
         pair.server().awaitClose();
         pair.server().expect(noise(5 << 20));
     }
@@ -39,7 +39,7 @@ class ClosingTest extends Rig {
         Pair pair = pair();
         send(pair.client(), noise(400_000));
         pair.client().channel.close().sync();
-        var unused = clients.shutdownGracefully(0, 10, TimeUnit.SECONDS);
+        var _ = clients.shutdownGracefully(0, 10, TimeUnit.SECONDS);
         pause();
         pair.server().channel.config().setAutoRead(true);
         pair.server().awaitClose();

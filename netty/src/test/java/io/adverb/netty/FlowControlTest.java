@@ -48,7 +48,7 @@ class FlowControlTest extends Rig {
     void aBlockedEventLoopCausesNoRnrStall() throws InterruptedException {
         Pair pair = pair();
         CountDownLatch blocked = new CountDownLatch(1);
-        var unused = pair.server().channel.eventLoop().submit(() -> blocked.await(30, TimeUnit.SECONDS));
+        var _ = pair.server().channel.eventLoop().submit(() -> blocked.await(30, TimeUnit.SECONDS));
         byte[] bytes = noise(10 * Protocol.CREDITS);
         for (byte value : bytes) {
             pair.client()

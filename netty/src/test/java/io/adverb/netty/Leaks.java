@@ -27,9 +27,12 @@ public final class Leaks<T> extends ResourceLeakDetector<T> {
         for (int round = 0; round < 2; round++) {
             ReferenceQueue<Object> queue = new ReferenceQueue<>();
             WeakReference<Object> marker = new WeakReference<>(new Object(), queue);
-            System.gc();
-            queue.remove();
-            Reference.reachabilityFence(marker);
+            try {
+                System.gc();
+                queue.remove();
+            } finally {
+                Reference.reachabilityFence(marker);
+            }
         }
         ByteBufAllocator.DEFAULT.directBuffer(1).release();
         List<String> found = new ArrayList<>();

@@ -38,7 +38,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInfo;
 
 /** Netty's own tests of a stream transport: those that need no TCP socket and no other host. */
-@SuppressWarnings("ClassCanBeStatic") // JUnit nests only inner classes.
+// JUnit nests only inner classes, and disables an inherited test only if it is overridden.
+@SuppressWarnings({"ClassCanBeStatic", "JUnitMethodInvoked"})
 class NettySuiteTest {
     private static EventLoopGroup loops;
 

@@ -30,6 +30,7 @@ import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
 
 /** A listener's, a server's and a client's event loops. After each test, nothing has stalled, leaked or stayed open. */
+@SuppressWarnings("FutureReturnValueIgnored") // A void promise reports to the pipeline.
 abstract class Rig {
     static final InetSocketAddress ANY_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 

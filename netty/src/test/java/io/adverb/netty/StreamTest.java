@@ -34,6 +34,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@SuppressWarnings("FutureReturnValueIgnored") // A void promise reports to the pipeline.
 class StreamTest extends Rig {
     @ParameterizedTest
     @CsvSource({"4096, 4096, 300", "5001, 70001, 9000", "524288, 4096, 40000", "524288, 524288, 200000"})

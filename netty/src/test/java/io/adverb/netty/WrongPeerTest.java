@@ -165,7 +165,7 @@ class WrongPeerTest extends Rig {
                 .contains(complaint);
     }
 
-    private record Script(Batch batch, Region memory, RemoteRegion page) {
+    record Script(Batch batch, Region memory, RemoteRegion page) {
         void bare(int immediate) {
             batch.write(0).withImmediate(immediate);
         }

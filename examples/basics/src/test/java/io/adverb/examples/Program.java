@@ -29,7 +29,7 @@ final class Program implements AutoCloseable {
         builder.environment().put("ADVERB_DEVICE", "soft");
         process = builder.start();
         // A test's timeout cannot interrupt a read from a pipe.
-        var unused = process.onExit()
+        var _ = process.onExit()
                 .completeOnTimeout(process, 90, TimeUnit.SECONDS)
                 .thenRun(() -> process.toHandle().destroyForcibly());
     }

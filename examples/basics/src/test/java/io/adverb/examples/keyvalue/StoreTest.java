@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import io.adverb.Device;
 import io.adverb.Listener;
 import java.lang.foreign.MemorySegment;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -22,12 +23,12 @@ class StoreTest {
     private final Device serverDevice = Device.open("soft");
     private final Device clientDevice = Device.open("soft");
     private final Server server = new Server(serverDevice, SLOTS);
-    private final Listener listener = serverDevice.listen(new InetSocketAddress("127.0.0.1", 0));
+    private final Listener listener = serverDevice.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
     private Client client;
 
     @BeforeEach
     void start() throws InterruptedException {
-        var unused = threads.submit(() -> {
+        var _ = threads.submit(() -> {
             server.serve(listener);
             return null;
         });
@@ -70,7 +71,7 @@ class StoreTest {
 
         Future<String> value = threads.submit(() -> client.get("key"));
         while (client.tornReads() < 3 && !value.isDone()) {
-            Thread.yield();
+            Thread.sleep(1);
         }
         slot.copyFrom(next);
 
