@@ -57,7 +57,10 @@ final class FakeContext {
             case "completionDescriptor" -> descriptor(1);
             case "createDomain" -> make("Domain", 1L);
             case "destroyDomain" -> destroy("Domain");
-            case "register" -> make("Region", ((Context.Keys) arguments[5]).remoteKey = ++lastNumber);
+            case "register" -> {
+                ((Context.Keys) arguments[5]).remoteKey = ++lastNumber;
+                yield make("Region", true);
+            }
             case "deregister" -> destroy("Region");
             case "createCompletionQueue" -> object(RawCompletionQueue.class);
             case "createSharedQueue" -> object(RawSharedQueue.class);
@@ -85,7 +88,10 @@ final class FakeContext {
             case "sends", "receives" -> fake(RawQueue.class, (_, posted) -> posted[1]);
             case "createId" -> object(CmId.class);
             case "queryRoute" -> Ucma.QueryRouteResp.LAYOUT.allocate();
-            case "modify" -> state[0] = Uverbs.QpAttr.QP_STATE.getInt((MemorySegment) arguments[0]);
+            case "modify" -> {
+                state[0] = Uverbs.QpAttr.QP_STATE.getInt((MemorySegment) arguments[0]);
+                yield null;
+            }
             case "query" -> {
                 MemorySegment attributes = Uverbs.QpAttr.LAYOUT.allocate();
                 Uverbs.QpAttr.QP_STATE.set(attributes, state[0]);
