@@ -19,11 +19,18 @@ class LevelsTest {
         try {
             for (Device device : leaked) {
                 device.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
-                device.defaultDomain().allocate(8 << 20).segment().fill((byte) 1);
             }
-            assertThat(Levels.now().risenSince(before).toString()).contains("resident", "descriptors", "threads");
+            assertThat(Levels.now().risenSince(before).toString()).contains("descriptors", "threads");
         } finally {
             leaked.forEach(Device::close);
         }
+    }
+
+    @Test
+    void memoryMayGrowOnlyByTheSlack() {
+        Levels before = new Levels(0, 0, 0, 0, 0);
+        assertThat(new Levels(1024, 32_768, 100, 2, 4).risenSince(before)).isEmpty();
+        assertThat(new Levels(1025, 32_769, 101, 0, 0).risenSince(before))
+                .containsExactly("heap KiB rose by 1025", "resident KiB rose by 32769", "mappings rose by 101");
     }
 }
