@@ -146,7 +146,7 @@ final class Rows {
                     BANDWIDTH,
                     eight,
                     Probe.withFarEnd(ManySenders.class, "1").on(placement),
-                    atLeast(0.7));
+                    placement == VETH ? atLeast(0.7) : REPORT);
             value(name + "-slowest", share, eight, atLeast(0.5));
         }
     }

@@ -19,9 +19,16 @@ final class Peer {
     private static final long MOST_WINDOW_BYTES = 1 << 20;
     private static final long GROWTH_BYTES_PER_ROUND_TRIP = 8 << 10;
 
+    /** Around the size at which it last lost a packet, the window grows this much more slowly. */
+    private static final int CAUTION = 8;
+
     /** Longer than a receiver may hold an acknowledgement. */
     private static final long LEAST_REPAIR_NANOS = 2_000_000;
 
+    /** On a path that is known to lose packets, a needless repair costs far less than waiting for a needed one. */
+    private static final long LEAST_LOSSY_REPAIR_NANOS = 30_000;
+
+    private static final long LOSSY_FOR_NANOS = 200_000_000;
     private static final long FIRST_REPAIR_NANOS = 20_000_000;
 
     final Key key;
@@ -29,7 +36,8 @@ final class Peer {
     private final ArrayDeque<ReliableRequester> waiting = new ArrayDeque<>(1);
     private long windowBytes = FIRST_WINDOW_BYTES;
     private long flightBytes;
-    private boolean hasSeenLoss;
+    private long lossWindowBytes;
+    private long lossyUntilNanos;
     private long shrunkAtNanos;
     private long roundTripNanos;
     private long deviationNanos;
@@ -85,7 +93,9 @@ final class Peer {
     void onDelivered(long bytes) {
         // A window that is not being filled has proved nothing.
         if (flightBytes * 2 >= windowBytes) {
-            long growth = hasSeenLoss ? Math.ceilDiv(GROWTH_BYTES_PER_ROUND_TRIP * bytes, windowBytes) : bytes;
+            boolean isNearLoss = Math.abs(windowBytes - lossWindowBytes) < lossWindowBytes / 6;
+            long perRoundTrip = GROWTH_BYTES_PER_ROUND_TRIP / (isNearLoss ? CAUTION : 1);
+            long growth = lossWindowBytes > 0 ? Math.ceilDiv(perRoundTrip * bytes, windowBytes) : bytes;
             windowBytes = Math.min(MOST_WINDOW_BYTES, windowBytes + growth);
         }
         onAbandoned(bytes);
@@ -93,11 +103,17 @@ final class Peer {
 
     /** Shrinks the window, once for all the losses of a round trip. */
     void onLoss(long nowNanos) {
-        if (!hasSeenLoss || nowNanos - shrunkAtNanos > roundTripNanos) {
-            hasSeenLoss = true;
+        if (lossWindowBytes == 0 || nowNanos - shrunkAtNanos > roundTripNanos) {
+            lossWindowBytes = windowBytes;
             shrunkAtNanos = nowNanos;
             windowBytes = Math.max(LEAST_WINDOW_BYTES, windowBytes * 7 / 10);
         }
+    }
+
+    /** Hears of a loss for which there is proof, unlike that of a silence. */
+    void onGap(long nowNanos) {
+        lossyUntilNanos = nowNanos + LOSSY_FOR_NANOS;
+        onLoss(nowNanos);
     }
 
     /** Smooths a measurement in, with TCP's weights. */
@@ -112,7 +128,8 @@ final class Peer {
     }
 
     /** Returns how long a silence means that the last packets were lost. */
-    long repairNanos() {
-        return roundTripNanos == 0 ? FIRST_REPAIR_NANOS : LEAST_REPAIR_NANOS + roundTripNanos + 4 * deviationNanos;
+    long repairNanos(long nowNanos) {
+        long leastNanos = nowNanos < lossyUntilNanos ? LEAST_LOSSY_REPAIR_NANOS : LEAST_REPAIR_NANOS;
+        return roundTripNanos == 0 ? FIRST_REPAIR_NANOS : leastNanos + roundTripNanos + 4 * deviationNanos;
     }
 }

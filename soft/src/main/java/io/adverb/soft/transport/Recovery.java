@@ -93,7 +93,7 @@ final class Recovery {
 
     /** Goes back because the peer is known to lack a packet. The ACK timeout still bounds a lack of progress. */
     void onLoss() {
-        endpoint.peer().onLoss(transport.nowNanos);
+        endpoint.peer().onGap(transport.nowNanos);
         requester.goBack();
     }
 
@@ -127,7 +127,7 @@ final class Recovery {
 
     private void restartSilence() {
         silentSinceNanos = transport.nowNanos;
-        repairNanos = Math.min(LONGEST_REPAIR_NANOS, endpoint.peer().repairNanos());
+        repairNanos = Math.min(LONGEST_REPAIR_NANOS, endpoint.peer().repairNanos(transport.nowNanos));
         setSilenceTimer();
     }
 

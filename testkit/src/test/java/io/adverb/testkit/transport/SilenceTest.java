@@ -11,6 +11,7 @@ import io.adverb.testkit.network.Packet;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a requester does when nothing comes back: tail repairs, ACK timeouts and the liveness probe. */
@@ -84,6 +85,26 @@ class SilenceTest extends Script {
         assertThat(count(Counter.TAIL_REPAIRS)).isOne();
         assertThat(count(Counter.PACKETS_RESENT)).isEqualTo(2);
         assertThat(count(Counter.ACK_TIMEOUTS)).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, 30000, 500000", "300, 2000000, 3000000"})
+    void repairsSoonerForAWhileAfterAProvenLoss(int millisSinceLoss, long leastNanos, long mostNanos) {
+        Pair pair = connect(all -> all.retries(0));
+        exchange(pair, 0);
+        pair.post(SEND, 1, 8);
+        packets();
+        pair.in(Frame.nak(Frame.NAK_SEQUENCE, 1));
+        packets();
+        pair.in(Frame.ack(1));
+        pair.expectCompleted("1 SUCCESS");
+        runMillis(millisSinceLoss);
+
+        long startNanos = network.nowNanos();
+        pair.post(SEND, 2, 8);
+        peer.next();
+
+        assertThat(peer.next().sentNanos() - startNanos).isBetween(leastNanos, mostNanos);
     }
 
     @ParameterizedTest
