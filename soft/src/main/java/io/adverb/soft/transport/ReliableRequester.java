@@ -220,9 +220,10 @@ final class ReliableRequester extends Requester {
         return null;
     }
 
-    /** A lent response is read after the responder has moved on, so in shared memory nothing may overtake a read. */
+    /** A lent response is copied after the responder has moved on, so only a read that may be lent too can follow it. */
     private boolean isFenced(SendEntry entry) {
-        return entry.has(WorkRequest.FENCE) || (entry.operation != Operation.READ && hasLongReadInFlight());
+        boolean mayBeLent = entry.operation == Operation.READ && entry.lengthBytes >= Lender.LEAST_LENT_BYTES;
+        return entry.has(WorkRequest.FENCE) || (!mayBeLent && hasLongReadInFlight());
     }
 
     private boolean hasLongReadInFlight() {

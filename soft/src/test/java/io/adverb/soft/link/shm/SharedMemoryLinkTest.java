@@ -186,6 +186,23 @@ class SharedMemoryLinkTest {
     }
 
     @Test
+    void aVersionReadAfterLentDataIsNoOlderThanTheData() throws Exception {
+        connect(AUTO, AUTO);
+        Region theirs = far.allocate(LENT_BYTES + 8);
+        Region ours = near.allocate(LENT_BYTES + 8);
+        RemoteRegion remote = theirs.remote();
+        near.queuePair.post(
+                new Batch().read(1, ours, 0, LENT_BYTES, remote, 0).read(2, ours, LENT_BYTES, 8, remote, LENT_BYTES));
+        while (far.count("shared_memory_packets_sent") == 0) {
+            far.driver.turn();
+        }
+        theirs.segment().fill((byte) 1);
+
+        near.complete(2, far).forEach(Completion::orThrow);
+        assertThat(ours.segment().mismatch(theirs.segment())).isEqualTo(-1);
+    }
+
+    @Test
     void aCorruptRingIsGivenUpAndTheMessageArrivesOverUdp() throws Exception {
         List<MemorySegment> before = ringMappings();
         connect(AUTO, AUTO);
