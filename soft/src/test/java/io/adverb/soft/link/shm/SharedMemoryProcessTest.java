@@ -35,7 +35,7 @@ class SharedMemoryProcessTest {
 
     /** Echoes empty sends, or writes for ever. */
     public static void main(String[] arguments) throws Exception {
-        Device device = Device.open(DeviceOptions.defaults().link(LinkType.SHARED_MEMORY));
+        Device device = Device.open(DeviceOptions.defaults());
         Region region = device.defaultDomain().allocate(REGION_BYTES);
         region.segment().fill((byte) 9);
         Connection connection = device.connect(
@@ -92,8 +92,26 @@ class SharedMemoryProcessTest {
         assertThat(sharedMappings()).isEqualTo(mappedBefore);
     }
 
+    @Test
+    void aPeerThatIsRefusedSharedMemorySendsOverUdp() throws Exception {
+        // Too little for a ring or for the files that regions are carved from.
+        start("write", "ulimit -f 512");
+
+        assertThat(region.awaitChange(REGION_BYTES - 8, 0, PATIENCE)).isNotZero();
+        assertThat(region.segment().toArray(ValueLayout.JAVA_BYTE)).containsOnly(9);
+        assertThat(device.counters().get("packets_received")).isGreaterThanOrEqualTo(REGION_BYTES / 4096);
+    }
+
     private Connection start(String role) throws Exception {
+        return start(role, "true");
+    }
+
+    private Connection start(String role, String shellCommand) throws Exception {
         child = new ProcessBuilder(
+                        "sh",
+                        "-c",
+                        shellCommand + " && exec \"$@\"",
+                        "sh",
                         ProcessHandle.current().info().command().orElseThrow(),
                         "--enable-native-access=ALL-UNNAMED",
                         "-cp",
