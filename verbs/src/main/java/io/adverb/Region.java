@@ -94,8 +94,9 @@ public final class Region implements AutoCloseable {
 
     /**
      * Waits for a peer to change an aligned 8-byte word, read in the machine's byte order. The last bytes of a write land
-     * last on the software adapter, so a word at its end tells that all of it has come. A change made by this program
-     * itself may not be seen until the time runs out.
+     * last on the software adapter, so a word at its end tells that all of it has come. Only a write or an atomic
+     * through this region, or a window or pool over it, wakes the wait: any other change, a receive's included, may not
+     * be seen until the time runs out.
      *
      * @return the word's value, which is still {@code seen} if the time ran out
      */
