@@ -25,6 +25,7 @@ final class ThreadRunner implements Runner {
     private static final long TAKEOVER_NANOS = 850_000;
 
     private static final long SPIN_NANOS = Runtime.getRuntime().availableProcessors() > 1 ? 30_000 : 0;
+    private static final long REST_AFTER_FAILURE_NANOS = 10_000_000;
     private static final long LONG_AGO = -TAKEOVER_NANOS;
 
     private final Engine engine;
@@ -223,8 +224,18 @@ final class ThreadRunner implements Runner {
             if (standByNanos > 0) {
                 LockSupport.parkNanos(this, standByNanos);
             } else {
-                serveOnce();
+                serveOrRest();
             }
+        }
+    }
+
+    /** Were this thread to end, peers' reads and writes would go unanswered and followers would wait for ever. */
+    private void serveOrRest() {
+        try {
+            serveOnce();
+        } catch (OutOfMemoryError e) {
+            // Logging would need memory too. What the turn dropped is sent again.
+            LockSupport.parkNanos(this, REST_AFTER_FAILURE_NANOS);
         }
     }
 

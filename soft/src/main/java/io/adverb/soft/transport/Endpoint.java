@@ -44,6 +44,9 @@ public final class Endpoint {
     /** What a queue pair may send before the next has its turn: sixteen of the largest packets, with their overhead. */
     static final int BURST_BYTES = 16 * (4096 + Peer.PACKET_OVERHEAD_BYTES);
 
+    /** A step that was cut short may have left a message half delivered, so the queue pair cannot go on. */
+    private static final String HEAP_FULL = "the Java heap ran out in the middle of its work: raise -Xmx";
+
     final Transport transport;
     final QueuePairSpec spec;
     final Opcode.Service service;
@@ -232,6 +235,8 @@ public final class Endpoint {
                 accept(packet, envelope);
             } catch (RuntimeException e) {
                 onBrokenInvariant(e);
+            } catch (OutOfMemoryError e) {
+                failSoon(HEAP_FULL);
             }
         }
     }
@@ -251,6 +256,9 @@ public final class Endpoint {
             return more;
         } catch (RuntimeException e) {
             onBrokenInvariant(e);
+            return false;
+        } catch (OutOfMemoryError e) {
+            failSoon(HEAP_FULL);
             return false;
         }
     }
@@ -320,9 +328,9 @@ public final class Endpoint {
     /** Fails the queue pair before the turn ends, for callers that are in the middle of its queues. */
     public void failSoon(String cause) {
         if (state != State.ERROR) {
-            diagnosis.onFailure(cause);
             doomed = true;
             schedule();
+            diagnosis.onFailure(cause);
         }
     }
 

@@ -9,6 +9,7 @@ import io.adverb.QueuePairAttributes;
 import io.adverb.QueuePairOptions;
 import io.adverb.Region;
 import io.adverb.soft.SoftDevice;
+import io.adverb.soft.link.Flow;
 import io.adverb.soft.link.Link;
 import io.adverb.soft.link.udp.UdpLink;
 import io.adverb.spi.Devices;
@@ -18,30 +19,28 @@ import java.net.InetAddress;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** A device with its threads on a UDP link, one queue pair and one region. It counts its turns. */
 final class Side implements AutoCloseable {
     final AtomicLong turns = new AtomicLong();
+
+    /** The method of the link or of a flow whose next call finds the heap full. */
+    final AtomicReference<String> outOfMemoryIn = new AtomicReference<>();
+
+    final Engine engine;
     final Device device;
     final QueuePair pair;
     final Region region;
+    private final Long stoppedAtNanos;
 
     /** With its clock stopped, a device that has been polled does nothing more by itself. */
     Side(boolean clockStopped) {
         Link udp = UdpLink.open();
-        long stoppedAtNanos = udp.nanoTime();
-        Link watched = (Link) Proxy.newProxyInstance(
-                Link.class.getClassLoader(), new Class<?>[] {Link.class}, (_, method, arguments) -> {
-                    turns.addAndGet(method.getName().equals("receive") ? 1 : 0);
-                    try {
-                        return clockStopped && method.getName().equals("nanoTime")
-                                ? stoppedAtNanos
-                                : method.invoke(udp, arguments);
-                    } catch (InvocationTargetException e) {
-                        throw e.getCause();
-                    }
-                });
-        device = Devices.over(SoftDevice.on(watched));
+        stoppedAtNanos = clockStopped ? udp.nanoTime() : null;
+        SoftDevice driver = SoftDevice.on(watch(Link.class, udp));
+        engine = driver.engine();
+        device = Devices.over(driver);
         pair = device.defaultDomain().createQueuePair(QueuePairOptions.defaults());
         region = device.defaultDomain().allocate(4096, Access.REMOTE_READ, Access.REMOTE_WRITE, Access.REMOTE_ATOMIC);
     }
@@ -78,5 +77,26 @@ final class Side implements AutoCloseable {
     @Override
     public void close() {
         device.close();
+    }
+
+    private <T> T watch(Class<T> type, T target) {
+        return type.cast(Proxy.newProxyInstance(
+                type.getClassLoader(), new Class<?>[] {type}, (_, method, arguments) -> {
+                    String name = method.getName();
+                    turns.addAndGet(name.equals("receive") ? 1 : 0);
+                    String failing = outOfMemoryIn.get();
+                    if (name.equals(failing) && outOfMemoryIn.compareAndSet(failing, null)) {
+                        throw new OutOfMemoryError("planted");
+                    }
+                    if (stoppedAtNanos != null && name.equals("nanoTime")) {
+                        return stoppedAtNanos;
+                    }
+                    try {
+                        Object result = method.invoke(target, arguments);
+                        return result instanceof Flow flow ? watch(Flow.class, flow) : result;
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                    }
+                }));
     }
 }

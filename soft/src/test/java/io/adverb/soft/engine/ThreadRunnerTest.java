@@ -15,6 +15,8 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Real threads and sockets. Every wait is far longer than it needs, so only a lost wake-up runs one out. */
 class ThreadRunnerTest {
@@ -80,6 +82,29 @@ class ThreadRunnerTest {
                 assertThat(waiter.get()).isOne();
             }
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"receive", "flush"})
+    void theBackgroundThreadOutlivesAFullHeap(String failingCall) throws InterruptedException {
+        connect();
+        far.outOfMemoryIn.set(failingCall);
+        for (int round = 0; round < 3; round++) {
+            near.pair.read(1, near.region, 0, 8, far.region.remote(), 0);
+            expectSent(1);
+        }
+        assertThat(far.outOfMemoryIn.get()).isNull();
+    }
+
+    @Test
+    void aQueuePairThatFindsTheHeapFullInMidStepFails() throws InterruptedException {
+        connect();
+        far.pair.receive(1, far.region, 0, 8);
+        far.outOfMemoryIn.set("reserve");
+        near.pair.read(1, near.region, 0, 8, far.region.remote(), 0);
+
+        assertThat(far.pair.receiveCompletions().take(PATIENCE).status()).isEqualTo(Status.FLUSHED);
+        assertThat(far.pair.failure()).contains("heap", "-Xmx");
     }
 
     @Test
