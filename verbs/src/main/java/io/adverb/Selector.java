@@ -167,9 +167,9 @@ public final class Selector<T> implements AutoCloseable {
         @Override
         public void run() {
             enqueue(false);
-            signal.fire();
         }
 
+        /** Makes it a candidate. A ready source is not armed, so a thread that missed it meanwhile would sleep on. */
         void enqueue(boolean first) {
             synchronized (candidates) {
                 if (!queued) {
@@ -181,6 +181,7 @@ public final class Selector<T> implements AutoCloseable {
                     }
                 }
             }
+            signal.fire();
         }
 
         /** Tells whether the source is ready, and if not leaves it armed. */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.adverb.RemoteRegion;
+import io.adverb.Selector;
 import io.adverb.Status;
 import java.io.IOException;
 import java.lang.foreign.ValueLayout;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -82,6 +84,38 @@ class ThreadRunnerTest {
                 assertThat(waiter.get()).isOne();
             }
         }
+    }
+
+    @Test
+    void aSelectThatMissedASourceWhileAnotherLookedAtItIsWoken() throws Exception {
+        connect();
+        far.pair.receive(1, far.region, 0, 8);
+        near.pair.send(1, near.region, 0, 8);
+        expectSent(1);
+        Selector<String> selector = far.device.createSelector();
+        selector.register(far.pair.receiveCompletions(), "received");
+        List<FutureTask<Integer>> selects = new ArrayList<>();
+
+        // The first stops inside its look at the queue, and the second on its way to sleep.
+        far.engine.lock();
+        try {
+            for (Thread.Builder kind : List.of(Thread.ofPlatform(), Thread.ofVirtual())) {
+                selects.add(new FutureTask<>(() -> selector.select(_ -> {}, Duration.ofHours(1))));
+                Thread thread = kind.start(selects.getLast());
+                while (thread.getState() != Thread.State.BLOCKED && thread.getState() != Thread.State.TIMED_WAITING) {
+                    Thread.sleep(1);
+                }
+            }
+        } finally {
+            far.engine.unlock();
+        }
+
+        // Either may find that the other has the source in hand, and report nothing; neither may sleep on.
+        int reported = 0;
+        for (FutureTask<Integer> select : selects) {
+            reported += select.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+        }
+        assertThat(reported).isPositive();
     }
 
     @ParameterizedTest
