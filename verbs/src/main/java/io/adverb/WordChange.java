@@ -1,5 +1,6 @@
 package io.adverb;
 
+import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
@@ -41,7 +42,17 @@ final class WordChange extends Condition {
 
     @Override
     boolean holds() {
-        latest = (long) WORD.getAcquire(registration().memory(), offset);
+        MemorySegment memory = registration().memory();
+        try {
+            latest = (long) WORD.getAcquire(memory, offset);
+            if (memory.isMapped()) {
+                // Compiled code reports a faulting load only when the thread next enters the JVM, as this call does.
+                long _ = Runtime.getRuntime().maxMemory();
+            }
+        } catch (InternalError fault) {
+            throw new IllegalStateException(
+                    "the region's mapped file has been truncated: keep it whole until the region is closed", fault);
+        }
         return latest != seen;
     }
 

@@ -206,6 +206,7 @@ final class MemorySafety extends Area {
             use.post(pair, nearFile, farFile);
             // A kernel pins the pages, which then outlive the file's end.
             sent(pair.near, 1, isSoftware() ? expected : Status.SUCCESS);
+            badState(() -> farFile.awaitChange(0, 0, Duration.ZERO), "truncated");
         }
     }
 
