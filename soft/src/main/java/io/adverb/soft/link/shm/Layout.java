@@ -25,16 +25,16 @@ final class Layout {
     /** Changed by the reader: nonzero, and different each time, while a thread of its device sleeps. */
     static final int SLEEP_NUMBER = 256;
 
-    /** The writer's own, where it builds short bursts. */
-    static final int STAGE = 512;
-
-    static final int STAGE_BYTES = 192;
-
     /** Counts of recalls, by the low bits of a loan's owner. */
     static final int GENERATIONS = 2048;
 
     static final int GENERATION_COUNT = 512;
-    static final int RING = 4096;
+    /** The writer's own, where it builds bursts of short packets. */
+    static final int STAGE = 4096;
+
+    static final int STAGE_BYTES = 12 << 10;
+
+    static final int RING = STAGE + STAGE_BYTES;
 
     /** Room for a full send window of requests and another of read responses. */
     static final int RING_BYTES = 2 << 20;

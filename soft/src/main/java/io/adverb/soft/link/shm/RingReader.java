@@ -21,6 +21,8 @@ final class RingReader implements Loan {
         }
     }
 
+    private static final int MOST_PREFETCHED_BYTES = 8 << 10;
+
     final MemorySegment memory;
     private final PacketBuffer packets;
     private final ByteBuffer fields;
@@ -29,9 +31,9 @@ final class RingReader implements Loan {
     private final Envelope envelope = new Envelope();
     private long position;
 
-    /** Read only so that a burst's second line crosses from the writer's core together with its first. */
+    /** Read only so that a burst's lines cross from the writer's core together, and not one by one. */
     @SuppressWarnings("UnusedVariable")
-    private long secondLine;
+    private long prefetched;
 
     private MemorySegment lentMemory = MemorySegment.NULL;
     private long lentOffset;
@@ -57,7 +59,7 @@ final class RingReader implements Loan {
     boolean hasBurst() {
         long at = position;
         long stamp = fields.getLong(Layout.offsetOf(at));
-        secondLine = fields.getLong(Layout.offsetOf(at + Layout.LINE_BYTES));
+        prefetched = fields.getLong(Layout.offsetOf(at + Layout.LINE_BYTES));
         VarHandle.acquireFence();
         return stamp == secret + at;
     }
@@ -73,6 +75,7 @@ final class RingReader implements Loan {
         if (length <= Layout.BURST_HEADER_BYTES || length > Layout.FILE_BYTES - start || length % 4 != 0) {
             throw new Corrupt("a burst has a wrong length");
         }
+        prefetch(start + 2 * Layout.LINE_BYTES, start + Math.min(length, MOST_PREFETCHED_BYTES));
         int records = 0;
         try {
             for (int at = start + Layout.BURST_HEADER_BYTES; at < start + length; records++) {
@@ -108,6 +111,14 @@ final class RingReader implements Loan {
     public boolean isStillGood() {
         VarHandle.fullFence();
         return fields.getInt(generationOffset) == generation;
+    }
+
+    private void prefetch(int from, int to) {
+        long sum = 0;
+        for (int at = from; at < to; at += Layout.LINE_BYTES) {
+            sum += fields.getInt(at);
+        }
+        prefetched = sum;
     }
 
     private int readRecord(Receiver receiver, int at, int end) throws Corrupt {

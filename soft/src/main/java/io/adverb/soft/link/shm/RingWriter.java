@@ -12,6 +12,9 @@ final class RingWriter {
     /** A burst is shown to the reader at this length, so that both can work at once. */
     private static final int BURST_BYTES = 8 << 10;
 
+    /** Staging a longer record would cost more in copying than it saves in waiting for cache lines. */
+    private static final int MOST_STAGED_BYTES = 512;
+
     final PacketBuffer packets;
     final ByteBuffer fields;
     private final long secret;
@@ -42,7 +45,7 @@ final class RingWriter {
         if (end + Layout.RECORD_HEADER_BYTES + bodyBytes > limit && !makeRoom(Layout.RECORD_HEADER_BYTES + bodyBytes)) {
             return FULL;
         }
-        if (staged && end - start + Layout.RECORD_HEADER_BYTES + bodyBytes > Layout.STAGE_BYTES) {
+        if (staged && bodyBytes > MOST_STAGED_BYTES) {
             unstage();
         }
         return (long) recordOffset() + Layout.RECORD_HEADER_BYTES;
@@ -88,12 +91,19 @@ final class RingWriter {
     }
 
     /**
-     * Copies the open burst into the ring, backwards. The reader keeps fetching its first line, so that line is written
-     * last and at one go, or it would cross between the cores several times.
+     * Copies the open burst into the ring, whose lines then come from the reader's core together and not one by one. The
+     * reader keeps fetching the first line, so that is written last and at one go, or it would cross several times.
      */
     private void unstage() {
         int offset = Layout.offsetOf(start);
-        for (int at = (int) (end - start - 1) & -Long.BYTES; at >= Layout.BURST_LENGTH; at -= Long.BYTES) {
+        int bytes = (int) (end - start);
+        if (bytes > 3 * Layout.LINE_BYTES) {
+            MemorySegment memory = packets.segment();
+            int line = Layout.LINE_BYTES;
+            MemorySegment.copy(memory, Layout.STAGE + line, memory, (long) offset + line, (long) bytes - line);
+            bytes = line;
+        }
+        for (int at = (bytes - 1) & -Long.BYTES; at >= Layout.BURST_LENGTH; at -= Long.BYTES) {
             fields.putLong(offset + at, fields.getLong(Layout.STAGE + at));
         }
         staged = false;
