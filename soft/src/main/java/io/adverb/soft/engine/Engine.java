@@ -106,6 +106,15 @@ public final class Engine implements Adapter {
         }
     }
 
+    /** Gives the lock up after a {@link #turn}, which has sent all that {@link #exit} would. */
+    void exitTurn() {
+        try {
+            runner.onDeadlineChanged();
+        } finally {
+            lock.unlock();
+        }
+    }
+
     @Override
     public <T> T call(Supplier<T> step) {
         enter();

@@ -81,7 +81,7 @@ final class ThreadRunner implements Runner {
                 callBackgroundOff();
             }
         } finally {
-            engine.exit();
+            engine.exitTurn();
         }
     }
 
