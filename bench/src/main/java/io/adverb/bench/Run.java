@@ -52,7 +52,7 @@ final class Run implements AutoCloseable {
 
     /** Returns the warm-up of a Java program that cannot tell when its compiler is done. */
     double fixedWarmUpSeconds() {
-        return Objects.requireNonNullElse(warmUpSeconds, 2.0);
+        return Objects.requireNonNullElse(warmUpSeconds, 5.0);
     }
 
     /** Starts a process, which ends with this run at the latest. Each part is a word or a list of words. */

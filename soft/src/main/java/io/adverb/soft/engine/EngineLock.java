@@ -1,5 +1,8 @@
 package io.adverb.soft.engine;
 
+import io.adverb.linux.Syscall;
+import io.adverb.linux.Platform;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -12,15 +15,16 @@ final class EngineLock {
     private static final int SPINS = 200;
     private static final int YIELDS = 20;
     private static final long NAP_NANOS = 20_000;
+    private static final long LONGEST_CARRIER_WAIT_NANOS = 20_000_000;
 
     private final AtomicReference<@Nullable Thread> owner = new AtomicReference<>();
     private final Object queue = new Object();
-    private volatile boolean wanted;
+    private final AtomicInteger wanted = new AtomicInteger();
     private int depth;
 
     /** Takes the lock if it is free and nobody waits for it. */
     boolean tryLock() {
-        if (!wanted && acquire()) {
+        if (wanted.get() == 0 && acquire()) {
             depth = 1;
             return true;
         }
@@ -32,7 +36,9 @@ final class EngineLock {
             return;
         }
         if (!Thread.currentThread().equals(owner.getPlain())) {
-            awaitTurn();
+            if (!(Thread.currentThread().isVirtual() && awaitOnCarrier())) {
+                awaitTurn();
+            }
         }
         depth++;
     }
@@ -52,9 +58,29 @@ final class EngineLock {
         return owner.getOpaque() == null && owner.compareAndSet(null, Thread.currentThread());
     }
 
+    /**
+     * A virtual thread that gave up its carrier would queue behind thousands of others while it keeps them all out. So it
+     * stays, and returns false only if the owner is held up for long, perhaps for want of that very carrier.
+     */
+    private boolean awaitOnCarrier() {
+        wanted.incrementAndGet();
+        long endNanos = System.nanoTime() + LONGEST_CARRIER_WAIT_NANOS;
+        boolean acquired = acquire();
+        for (long tries = 0; !acquired && System.nanoTime() - endNanos < 0; tries++) {
+            if (tries >= SPINS && Platform.isSupported()) {
+                Syscall.SCHED_YIELD.call();
+            } else {
+                Thread.onSpinWait();
+            }
+            acquired = acquire();
+        }
+        wanted.decrementAndGet();
+        return acquired;
+    }
+
     private void awaitTurn() {
         synchronized (queue) {
-            wanted = true;
+            wanted.incrementAndGet();
             for (long tries = 0; !acquire(); tries++) {
                 if (tries < SPINS) {
                     Thread.onSpinWait();
@@ -64,7 +90,7 @@ final class EngineLock {
                     LockSupport.parkNanos(NAP_NANOS);
                 }
             }
-            wanted = false;
+            wanted.decrementAndGet();
         }
     }
 

@@ -24,7 +24,7 @@ final class ThreadRunner implements Runner {
     /** With the kernel's timer slack, the background thread takes over within a millisecond. */
     private static final long TAKEOVER_NANOS = 850_000;
 
-    private static final long SPIN_NANOS = Runtime.getRuntime().availableProcessors() > 1 ? 30_000 : 0;
+    private static final long SPIN_NANOS = 30_000;
     private static final long REST_AFTER_FAILURE_NANOS = 10_000_000;
     private static final long LONG_AGO = -TAKEOVER_NANOS;
 

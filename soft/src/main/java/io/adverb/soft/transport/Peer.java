@@ -49,7 +49,7 @@ final class Peer {
     /** Returns the room for a requester, or 0 after putting it in line. Those in line go first, so none starves. */
     long admit(ReliableRequester requester) {
         long room = windowBytes - flightBytes;
-        if (room > 0 && (waiting.isEmpty() || requester.equals(waiting.peek()))) {
+        if (waiting.isEmpty() ? room > 0 : requester.equals(waiting.peek()) && hasRoomForBurst()) {
             leaveLine(requester);
             return room;
         }
@@ -70,9 +70,14 @@ final class Peer {
     /** Gives the first in line its turn, if there is room. */
     void callNext() {
         ReliableRequester next = waiting.peek();
-        if (next != null && flightBytes < windowBytes) {
+        if (next != null && hasRoomForBurst()) {
             next.endpoint.schedule();
         }
+    }
+
+    /** One that has waited goes on waiting for a whole burst, or the window would break up into ever smaller ones. */
+    private boolean hasRoomForBurst() {
+        return windowBytes - flightBytes >= Math.min(Endpoint.BURST_BYTES, windowBytes / 4);
     }
 
     /** Returns how much more can be in flight before acknowledgements are needed to keep the window open. */

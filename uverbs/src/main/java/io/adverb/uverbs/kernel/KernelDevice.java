@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** A kernel device that carries traffic. */
 public final class KernelDevice extends InspectedDevice {
     /** Spinning on one processor only keeps the kernel or the peer from running. */
-    private static final long SPIN_NANOS = Runtime.getRuntime().availableProcessors() > 1 ? 50_000 : 0;
+    private static final long SPIN_NANOS = 50_000;
 
     final Context context;
     final boolean softRoce;
