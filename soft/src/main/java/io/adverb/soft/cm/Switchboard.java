@@ -26,6 +26,10 @@ final class Switchboard {
 
     boolean waitsForReturningListeners;
 
+    private int idStride;
+    private int idMask;
+    private int idPosition;
+
     Switchboard(Adapter adapter) {
         this.adapter = adapter;
         ports = new Ports(adapter);
@@ -38,10 +42,18 @@ final class Switchboard {
         return adapter.link();
     }
 
-    /** Returns an unused communication ID that the link steers to this device. */
+    /**
+     * Returns an unused communication ID that the link steers to this device. A peer rejects one that it remembers from a
+     * connection that has ended, so they are taken in a secret order that goes through all before it repeats.
+     */
     int freshLocalId() {
+        if (idStride == 0) {
+            idStride = link().random().nextInt() | 1;
+            idMask = link().random().nextInt();
+        }
         while (true) {
-            int id = (link().slot() << BITS_BELOW_SLOT) | link().random().nextInt(1 << BITS_BELOW_SLOT);
+            idPosition += idStride;
+            int id = (link().slot() << BITS_BELOW_SLOT) | ((idPosition ^ idMask) & ((1 << BITS_BELOW_SLOT) - 1));
             if (!byLocalId.containsKey(id)) {
                 return id;
             }

@@ -1,5 +1,6 @@
 package io.adverb.soft.cm;
 
+import java.util.stream.IntStream;
 import static io.adverb.ConnectionEvent.Type.CONNECT_RESPONSE;
 import static io.adverb.ConnectionEvent.Type.DISCONNECTED;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -103,5 +104,12 @@ class LoadTest extends TwoNodes {
         }
         assertThat(server.count(Counter.CM_DROPPED_MALFORMED)).isPositive();
         assertThat(ends.active().heard()).isEqualTo(ends.passive().heard()).isEmpty();
+    }
+
+    @Test
+    void noIdComesAgainWhileAPeerMayRememberIt() {
+        Switchboard board = new Switchboard(client);
+
+        assertThat(IntStream.generate(board::freshLocalId).limit(200_000).distinct().count()).isEqualTo(200_000);
     }
 }
