@@ -10,8 +10,6 @@ abstract class Condition {
     private static final long FIRST_NAP_NANOS = 20_000;
     private static final long LONGEST_NAP_NANOS = 1_000_000;
 
-    private static final int SPINS_IN_A_HANDSHAKE = 16;
-
     private final boolean forData;
 
     /** {@code forData} is true where traffic is awaited, which is worth spinning for. */
@@ -40,13 +38,6 @@ abstract class Condition {
         checkInterrupt();
         DeviceDriver driver = device.driver;
         return holds() || spin(driver, deadlineNanos) || sleep(driver, deadlineNanos);
-    }
-
-    /** Spins for about as long as a peer's program takes over a step of a handshake, which spares two hand-offs. */
-    final void spinForHandshake(Device device) {
-        if (!holds()) {
-            Spin.until(this, device.driver, SPINS_IN_A_HANDSHAKE * device.driver.spinNanos());
-        }
     }
 
     private boolean spin(DeviceDriver driver, long deadlineNanos) {

@@ -6,6 +6,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A peer that waits for an answer. Accept it or reject it, once. */
 public final class ConnectionRequest {
+    private static final int MOST_REJECTION_BYTES = 148;
+
     private final ConnectionId id;
     private final ConnectionParameters parameters;
     private final InetSocketAddress remoteAddress;
@@ -44,6 +46,7 @@ public final class ConnectionRequest {
 
     /** Refuses, with up to 148 bytes that the peer finds in its {@link RejectedException}. They are copied. */
     public void reject(byte[] privateData) {
+        Checks.range("the length of privateData", privateData.length, 0, MOST_REJECTION_BYTES);
         claim();
         try {
             Escort.unlessGone(() -> id.reject(privateData));

@@ -85,7 +85,6 @@ final class Handshake {
             ConnectionEvent withdrawal = channel.poll();
             throw withdrawal == null ? e : failure(withdrawal);
         }
-        channel.mailbox.spinForHandshake(device);
         ConnectionEvent event = channel.poll(CONFIRMATION_WAIT);
         if (event != null
                 && event.type() != ConnectionEvent.Type.ESTABLISHED
@@ -111,7 +110,6 @@ final class Handshake {
     }
 
     private ConnectionEvent expect(ConnectionEvent.Type wanted, long deadlineNanos) throws InterruptedException {
-        channel.mailbox.spinForHandshake(device);
         ConnectionEvent event = channel.pollUntil(deadlineNanos);
         if (event == null) {
             throw new RdmaException(

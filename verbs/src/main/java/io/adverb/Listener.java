@@ -38,7 +38,6 @@ public final class Listener implements AutoCloseable, Selectable {
     /** Waits for a peer, without a time limit, and accepts it. Peers that give up half-way are passed over. */
     public Connection accept(ConnectionOptions options) throws InterruptedException {
         while (true) {
-            channel.mailbox.spinForHandshake(channel.device);
             ConnectionRequest request = poll(ChronoUnit.FOREVER.getDuration());
             try {
                 if (request != null) {

@@ -10,7 +10,8 @@ record Perftest(String program, int sizeBytes, int runs) implements Contender {
     /** Starts the server, and then the client until it finds the server listening. */
     private static final String BOTH_ENDS = "\"$@\" >/dev/null & " + Perftest.CLIENT + "; wait";
 
-    private static final String CLIENT = "sleep 0.3; for try in $(seq 100); do \"$@\" 127.0.0.1 && break; sleep 0.1; done";
+    private static final String CLIENT =
+            "sleep 0.3; for try in $(seq 100); do \"$@\" 127.0.0.1 && break; sleep 0.1; done";
 
     /** It runs for a count, which is chosen for about these speeds. */
     private static final int ROUND_TRIPS_PER_SECOND = 20_000;

@@ -20,6 +20,7 @@ import io.adverb.bench.peers.PipeKind;
 import io.adverb.bench.probes.Allocation;
 import io.adverb.bench.probes.Footprint;
 import io.adverb.bench.probes.IdleCpu;
+import io.adverb.bench.probes.ManyConnections;
 import io.adverb.bench.probes.ManySenders;
 import io.adverb.bench.probes.ManyThreads;
 import io.adverb.bench.probes.PoolBenchmark;
@@ -95,7 +96,9 @@ final class Rows {
     private void scale() {
         group = "scale";
         Perf crowded = SEND_LAT.with("--connections 10000 --active 1");
-        value("connect-10000", new Metric("connections_per_s", "/s"), crowded, atLeast(2000));
+        Metric connectionRate = new Metric("connections_per_s", "/s");
+        value("connect-10000", connectionRate, Probe.withFarEnd(ManyConnections.class, "10000"), atLeast(2000));
+        value("connect-10000-cold", connectionRate, crowded, REPORT);
         ratio("lat-among-10000", MEDIAN_LATENCY, crowded, SEND_LAT, atMost(1.2));
         Perf busy = WRITE_BW.with("--connections 10000 --active 1000");
         ratio("bw-of-1000", BANDWIDTH, busy, WRITE_BW, atLeast(0.7));

@@ -74,7 +74,7 @@ public class WorkRequest {
     }
 
     /** A scatter or gather list. It grows when first filled and then allocates nothing. */
-    public static final class Pieces {
+    public static class Pieces {
         private static final int WORDS = 3;
         private static final long[] NONE = {};
 

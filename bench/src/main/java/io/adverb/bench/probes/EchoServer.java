@@ -38,7 +38,7 @@ public final class EchoServer {
                 .beforeHandshake(connection -> connection.receive(0, memory, 0, MESSAGE_BYTES));
         Listener listener = device.listen(address(args[0] + ":0"));
         Servers.announce(listener.localAddress().getPort());
-        for (int accepted = 0; accepted < MOST_CONNECTIONS; accepted++) {
+        while (true) {
             listener.accept(options);
         }
     }
@@ -62,7 +62,9 @@ public final class EchoServer {
     }
 
     private static void answer(Completion completion, Region memory) {
-        if (completion.isSuccess() && completion.operation() == Operation.RECEIVE) {
+        if (!completion.isSuccess()) {
+            completion.queuePair().close();
+        } else if (completion.operation() == Operation.RECEIVE) {
             completion.queuePair().receive(0, memory, 0, MESSAGE_BYTES);
             completion.queuePair().send(0, memory, MESSAGE_BYTES, MESSAGE_BYTES);
         }

@@ -1,7 +1,7 @@
 package io.adverb.soft.engine;
 
-import io.adverb.linux.Syscall;
 import io.adverb.linux.Platform;
+import io.adverb.linux.Syscall;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;

@@ -115,7 +115,7 @@ final class Completer {
             if (fetches) {
                 MemorySegment word = requester.transport.scratch;
                 word.set(ValueLayout.JAVA_LONG, 0, packet.original);
-                endpoint.scatter.scatter(entry.pieces, 0, word, 0, Long.BYTES, true);
+                endpoint.scatter.scatter(entry, 0, word, 0, Long.BYTES, true);
             } else if (!placeRead(packet, envelope.loan, entry, offset)) {
                 return;
             }
@@ -130,14 +130,12 @@ final class Completer {
     private boolean placeRead(Packet packet, @Nullable Loan loan, SendEntry entry, long offset) throws MemoryFault {
         boolean last = offset + packet.payloadBytes == entry.lengthBytes;
         int bodyBytes = loan == null ? packet.payloadBytes : packet.payloadBytes - Long.BYTES;
-        endpoint.scatter.scatter(
-                entry.pieces, offset, packet.buffer, packet.payloadOffset, bodyBytes, last && loan == null);
+        endpoint.scatter.scatter(entry, offset, packet.buffer, packet.payloadOffset, bodyBytes, last && loan == null);
         if (loan != null) {
             if (!requester.transport.secureLastWord(packet, loan)) {
                 return false;
             }
-            endpoint.scatter.scatter(
-                    entry.pieces, offset + bodyBytes, requester.transport.scratch, 0, Long.BYTES, last);
+            endpoint.scatter.scatter(entry, offset + bodyBytes, requester.transport.scratch, 0, Long.BYTES, last);
         }
         return true;
     }

@@ -12,8 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class ReceiveQueue {
     private record Source(Predicate<WorkRequest> fill, WorkRequest request) {}
 
-    static final class Entry {
-        final WorkRequest.Pieces pieces = new WorkRequest.Pieces();
+    static final class Entry extends WorkRequest.Pieces {
         long id;
         long lengthBytes;
     }
@@ -78,7 +77,7 @@ public final class ReceiveQueue {
             }
             entry.id = request.id;
             entry.lengthBytes = request.lengthBytes;
-            entry.pieces.copyFrom(request.pieces);
+            entry.copyFrom(request.pieces);
             count++;
             occupancy.places++;
         }
@@ -104,7 +103,7 @@ public final class ReceiveQueue {
         if (source != null && source.fill.test(source.request)) {
             into.id = source.request.id;
             into.lengthBytes = source.request.lengthBytes;
-            into.pieces.copyFrom(source.request.pieces);
+            into.copyFrom(source.request.pieces);
             occupancy.places++;
             return true;
         }
@@ -114,7 +113,7 @@ public final class ReceiveQueue {
         Entry oldest = Objects.requireNonNull(entries[head]);
         into.id = oldest.id;
         into.lengthBytes = oldest.lengthBytes;
-        into.pieces.copyFrom(oldest.pieces);
+        into.copyFrom(oldest);
         head = slot(1);
         if (--count < limit) {
             limit = 0;

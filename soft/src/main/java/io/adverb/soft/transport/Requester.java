@@ -157,7 +157,7 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
             if (entry.inline) {
                 MemorySegment.copy(entry.inlineData, 0, packet.buffer, packet.payloadOffset, bytes);
             } else if (bytes > 0) {
-                endpoint.scatter.gatherWhole(entry.pieces, packet.buffer, packet.payloadOffset, bytes);
+                endpoint.scatter.gatherWhole(entry, packet.buffer, packet.payloadOffset, bytes);
             }
         } catch (MemoryFault fault) {
             entry.fail(Status.LOCAL_PROTECTION_ERROR, fault);
@@ -183,13 +183,7 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
             MemorySegment.copy(entry.inlineData, offset, packet.buffer, packet.payloadOffset, packet.payloadBytes);
         } else {
             endpoint.scatter.gather(
-                    entry.pieces,
-                    offset,
-                    packet.buffer,
-                    packet.payloadOffset,
-                    packet.payloadBytes,
-                    burstBytes,
-                    startsBurst);
+                    entry, offset, packet.buffer, packet.payloadOffset, packet.payloadBytes, burstBytes, startsBurst);
         }
     }
 
@@ -198,7 +192,7 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
         if (entry.inline || endpoint.service != Opcode.Service.RC) {
             return 0;
         }
-        WorkRequest.Pieces pieces = entry.pieces;
+        WorkRequest.Pieces pieces = entry;
         int piece = Scatter.pieceAt(pieces, offset);
         long skip = offset - Scatter.offsetOf(pieces, piece);
         long inPiece = pieces.lengthBytes(piece) - skip;
@@ -218,7 +212,7 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
                 && !entry.has(WorkRequest.FENCE | WorkRequest.WITH_INVALIDATE)
                 && entry.lengthBytes >= 0
                 && entry.lengthBytes <= endpoint.settings.pathMtuBytes
-                && entry.pieces.count() <= Math.min(1, endpoint.spec.maxSendPieces());
+                && entry.count() <= Math.min(1, endpoint.spec.maxSendPieces());
     }
 
     private Opcode opcodeOf(SendEntry entry, boolean first, boolean last) {
@@ -263,12 +257,12 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
         boolean possible = switch (entry.operation) {
             case SEND -> !invalidates || (type == QueuePair.Type.RELIABLE && !entry.has(WorkRequest.WITH_IMMEDIATE));
             case WRITE, INVALIDATE -> type != QueuePair.Type.DATAGRAM && !invalidates;
-            case BIND_WINDOW -> type != QueuePair.Type.DATAGRAM && entry.pieces.count() == 1;
+            case BIND_WINDOW -> type != QueuePair.Type.DATAGRAM && entry.count() == 1;
             case READ, COMPARE_AND_SWAP, FETCH_AND_ADD, ATOMIC_WRITE ->
                 type == QueuePair.Type.RELIABLE && !entry.inline && endpoint.settings.outgoingReadDepth > 0;
             case RECEIVE, RECEIVE_WRITE -> false;
         };
-        if (!possible || (entry.pieces.count() > endpoint.spec.maxSendPieces() && !entry.isLocal())) {
+        if (!possible || (entry.count() > endpoint.spec.maxSendPieces() && !entry.isLocal())) {
             return Status.LOCAL_OPERATION_ERROR;
         }
         boolean fits = switch (entry.operation) {
@@ -281,7 +275,7 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
 
     /** Carries out a local request, or checks another's memory so that one that is sure to fail has no remote effect. */
     private Status prepare(SendEntry entry) {
-        WorkRequest.Pieces pieces = entry.pieces;
+        WorkRequest.Pieces pieces = entry;
         try {
             switch (entry.operation) {
                 case BIND_WINDOW ->

@@ -127,7 +127,7 @@ abstract sealed class Responder permits ReliableResponder, UnreliableResponder, 
     final void fillReceive(MemorySegment from, long offset, int bytes, boolean last) throws Refusal {
         checkReceiveHolds(placedBytes + bytes);
         try {
-            receives.scatter.scatter(receive.pieces, placedBytes, from, offset, bytes, last);
+            receives.scatter.scatter(receive, placedBytes, from, offset, bytes, last);
         } catch (MemoryFault fault) {
             throw new Refusal(Cause.LOCAL_FAULT, fault);
         }
@@ -189,12 +189,12 @@ abstract sealed class Responder permits ReliableResponder, UnreliableResponder, 
                 || bytes == 0
                 || bytes > endpoint.settings.pathMtuBytes
                 || !takeReceive()
-                || receive.pieces.count() == 0
-                || bytes > receive.pieces.lengthBytes(0)) {
+                || receive.count() == 0
+                || bytes > receive.lengthBytes(0)) {
             return false;
         }
         try {
-            receives.scatter.scatterWhole(receive.pieces, packet.buffer, packet.payloadOffset, bytes);
+            receives.scatter.scatterWhole(receive, packet.buffer, packet.payloadOffset, bytes);
         } catch (MemoryFault fault) {
             throw new Refusal(Cause.LOCAL_FAULT, fault);
         }

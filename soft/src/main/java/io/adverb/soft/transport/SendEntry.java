@@ -9,8 +9,7 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** A request in a send queue, with the packet sequence numbers that it takes. These count on in 64 bits and never wrap. */
-final class SendEntry {
-    final WorkRequest.Pieces pieces = new WorkRequest.Pieces();
+final class SendEntry extends WorkRequest.Pieces {
     long id;
     Operation operation = Operation.SEND;
     int flags;

@@ -88,7 +88,7 @@ final class SendQueue {
         entry.expected = request.expected;
         entry.remoteQueuePair = request.remoteQueuePair;
         entry.queueKey = request.queueKey;
-        entry.pieces.copyFrom(request.pieces);
+        entry.copyFrom(request.pieces);
         MemorySegment inlineData = request.inlineData;
         entry.inline = inlineData != null;
         entry.status = inlineData == null ? Status.SUCCESS : copyInline(inlineData, request.inlineOffset, entry);

@@ -1,6 +1,5 @@
 package io.adverb.soft.cm;
 
-import java.util.stream.IntStream;
 import static io.adverb.ConnectionEvent.Type.CONNECT_RESPONSE;
 import static io.adverb.ConnectionEvent.Type.DISCONNECTED;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -15,6 +14,7 @@ import java.net.InetAddress;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -110,6 +110,10 @@ class LoadTest extends TwoNodes {
     void noIdComesAgainWhileAPeerMayRememberIt() {
         Switchboard board = new Switchboard(client);
 
-        assertThat(IntStream.generate(board::freshLocalId).limit(200_000).distinct().count()).isEqualTo(200_000);
+        assertThat(IntStream.generate(board::freshLocalId)
+                        .limit(200_000)
+                        .distinct()
+                        .count())
+                .isEqualTo(200_000);
     }
 }
