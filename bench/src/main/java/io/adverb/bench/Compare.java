@@ -1,5 +1,7 @@
 package io.adverb.bench;
 
+import java.nio.file.Path;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -37,6 +39,10 @@ public final class Compare implements Callable<Integer> {
     @Nullable
     Double warmUpSeconds;
 
+    @Option(names = "--plots", paramLabel = "FOLDER", description = "Draw the group " + Plots.GROUP + " there.")
+    @Nullable
+    Path plotFolder;
+
     @Option(names = "--list", description = "List the groups and their rows.")
     boolean lists;
 
@@ -54,21 +60,38 @@ public final class Compare implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws InterruptedException {
+    public Integer call() throws IOException, InterruptedException {
         PrintWriter out = spec.commandLine().getOut();
         if (lists) {
-            Rows.all().forEach(row -> out.printf("%-8s%-24s%s%n", row.group(), row.name(), describe(row)));
+            Rows.all().forEach(row -> out.printf("%-8s%-30s%s%n", row.group(), row.name(), describe(row)));
             return 0;
         }
         if (rounds < 1 || !(seconds > 0) || (warmUpSeconds != null && !(warmUpSeconds >= 0))) {
             throw new ParameterException(spec.commandLine(), "--rounds and the times must be positive");
         }
         List<Row> rows = chosenRows();
+        if (plotFolder != null) {
+            checkCanPlot(rows);
+        }
         Scores scores = runRounds(rows);
         Table.print(rows, scores, out);
         scores.printProblems(out);
         out.flush();
+        if (plotFolder != null) {
+            Plots.draw(scores, plotFolder);
+        }
         return scores.hasFailure() ? 1 : 0;
+    }
+
+    private void checkCanPlot(List<Row> rows) {
+        if (!rows.containsAll(Plots.rows())) {
+            throw new ParameterException(spec.commandLine(), "--plots needs the group " + Plots.GROUP + ": name it too");
+        }
+        try {
+            Plots.gnuplot();
+        } catch (Unavailable e) {
+            throw new ParameterException(spec.commandLine(), e.getMessage(), e);
+        }
     }
 
     private Scores runRounds(List<Row> rows) throws InterruptedException {

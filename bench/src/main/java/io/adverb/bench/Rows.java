@@ -57,6 +57,7 @@ final class Rows {
         table.hardware();
         table.nativePrograms();
         table.netty();
+        table.rows.addAll(Plots.rows());
         return List.copyOf(table.rows);
     }
 

@@ -77,7 +77,7 @@ final class Table {
         return number(median(values)) + unit + (values.length > 1 ? spread : "");
     }
 
-    private static double median(double[] values) {
+    static double median(double[] values) {
         double[] sorted = Arrays.stream(values).sorted().toArray();
         return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
     }

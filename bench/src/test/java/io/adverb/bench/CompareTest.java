@@ -1,5 +1,10 @@
 package io.adverb.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import org.junit.jupiter.api.io.TempDir;
+import java.nio.file.Path;
+import java.nio.file.Files;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
@@ -54,6 +59,19 @@ class CompareTest {
     void refusesAnUnknownRow() {
         assertThat(compare("sned-lat")).isEqualTo(2);
         assertThat(out.toString()).contains("no row or group 'sned-lat'");
+    }
+
+    @Test
+    void drawsEachCurve(@TempDir Path folder) throws Exception {
+        assumeTrue(System.getenv("CI") != null || Files.exists(Path.of("/usr/bin/gnuplot")), "gnuplot is missing");
+        Scores scores = new Scores();
+        Plots.rows().stream()
+                .flatMap(row -> row.contenders().stream())
+                .forEach(contender -> scores.add(contender, Map.of("p50_us", 2.0, "gb_per_s", (double) contender.label().length())));
+
+        Plots.draw(scores, folder);
+
+        assertThat(folder.resolve("bandwidth.svg")).content(UTF_8).contains("Adverb shm", "UCX TCP", "64 KiB", "</svg>");
     }
 
     @Test
