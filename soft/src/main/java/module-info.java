@@ -11,7 +11,8 @@ module io.adverb.soft {
     exports io.adverb.soft to
             io.adverb.testkit,
             io.adverb.uverbs;
-    exports io.adverb.soft.cm to io.adverb.uverbs;
+    exports io.adverb.soft.cm to
+            io.adverb.uverbs;
     exports io.adverb.soft.engine to
             io.adverb.uverbs;
     exports io.adverb.soft.link to

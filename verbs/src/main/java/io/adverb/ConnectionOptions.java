@@ -51,16 +51,18 @@ public final class ConnectionOptions {
         return copy;
     }
 
-    /** Sets what the handshake tells the peer: read depths, retries and private data, replacing any set before. */
+    /** Sets what the handshake tells the peer: read depths and retries. Private data is replaced only if they have any. */
     public ConnectionOptions parameters(ConnectionParameters value) {
         ConnectionOptions copy = copy();
-        copy.parameters = Objects.requireNonNull(value, "parameters");
+        copy.parameters = value.privateData().length > 0 ? value : value.privateData(parameters.privateData());
         return copy;
     }
 
     /** Sets bytes for the peer, which are copied: at most 56 when connecting and 196 when accepting. */
     public ConnectionOptions privateData(byte[] bytes) {
-        return parameters(parameters.privateData(bytes));
+        ConnectionOptions copy = copy();
+        copy.parameters = parameters.privateData(bytes);
+        return copy;
     }
 
     /** Sets how long connecting may take. The default is 10 seconds. */

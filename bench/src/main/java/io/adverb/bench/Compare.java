@@ -1,8 +1,8 @@
 package io.adverb.bench;
 
-import java.nio.file.Path;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -85,7 +85,8 @@ public final class Compare implements Callable<Integer> {
 
     private void checkCanPlot(List<Row> rows) {
         if (!rows.containsAll(Plots.rows())) {
-            throw new ParameterException(spec.commandLine(), "--plots needs the group " + Plots.GROUP + ": name it too");
+            throw new ParameterException(
+                    spec.commandLine(), "--plots needs the group " + Plots.GROUP + ": name it too");
         }
         try {
             Plots.gnuplot();

@@ -1,19 +1,19 @@
 package io.adverb.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-import org.junit.jupiter.api.io.TempDir;
-import java.nio.file.Path;
-import java.nio.file.Files;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine;
@@ -67,11 +67,14 @@ class CompareTest {
         Scores scores = new Scores();
         Plots.rows().stream()
                 .flatMap(row -> row.contenders().stream())
-                .forEach(contender -> scores.add(contender, Map.of("p50_us", 2.0, "gb_per_s", (double) contender.label().length())));
+                .forEach(contender -> scores.add(contender, Map.of("p50_us", 2.0, "gb_per_s", (double)
+                        contender.label().length())));
 
         Plots.draw(scores, folder);
 
-        assertThat(folder.resolve("bandwidth.svg")).content(UTF_8).contains("Adverb shm", "UCX TCP", "64 KiB", "</svg>");
+        assertThat(folder.resolve("bandwidth.svg"))
+                .content(UTF_8)
+                .contains("Adverb shm", "UCX TCP", "64 KiB", "</svg>");
     }
 
     @Test

@@ -110,8 +110,8 @@ final class Outbound {
             ring.publish();
             int sleepNumber = ring.sleepNumber();
             if (sleepNumber != 0 && sleepNumber != rungSleepNumber) {
-                rungSleepNumber = sleepNumber;
-                courier.send(socket, Layout.DOORBELL_MESSAGE, Courier.NO_DESCRIPTOR);
+                int sent = courier.send(socket, Layout.DOORBELL_MESSAGE, Courier.NO_DESCRIPTOR);
+                rungSleepNumber = sent > 0 || sent == -Errno.EAGAIN ? sleepNumber : 0;
             }
         }
     }
