@@ -205,13 +205,16 @@ public final class Endpoint {
         return completer != null && isSending() ? packetsHeard : -1;
     }
 
-    /** Asks the peer for a sign of life, and returns false if the queue pair cannot. */
+    /** Asks the peer for a sign of life, and returns false if only the connection manager can find out. */
     public boolean probe() {
-        if (!(requester instanceof ReliableRequester reliable) || !isSending()) {
+        if (!(requester instanceof ReliableRequester reliable)) {
             return false;
         }
-        reliable.sendLivenessProbe();
-        return true;
+        if (isSending()) {
+            reliable.sendLivenessProbe();
+        }
+        // One that has asked until its retries ran out has its answer, though the peer's process may live.
+        return isSending() || reliable.recovery.hasGivenUp();
     }
 
     public void destroy() {

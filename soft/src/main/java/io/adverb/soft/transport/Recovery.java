@@ -31,6 +31,7 @@ final class Recovery {
     private int timeouts;
     private int refusals;
     private boolean probing;
+    private boolean givenUp;
 
     /** When the silence began that is being repaired. */
     private long repairedSinceNanos = NEVER;
@@ -51,6 +52,10 @@ final class Recovery {
     /** Tells whether only one packet may be in flight, until the peer answers. */
     boolean isProbing() {
         return probing;
+    }
+
+    boolean hasGivenUp() {
+        return givenUp;
     }
 
     boolean isWaitingForReceiver() {
@@ -156,6 +161,7 @@ final class Recovery {
         } else {
             endpoint.counters.increment(Counter.ACK_TIMEOUTS);
             if (timeouts++ >= endpoint.settings.retries) {
+                givenUp = true;
                 requester.fail(Status.RETRY_EXCEEDED);
                 return;
             }

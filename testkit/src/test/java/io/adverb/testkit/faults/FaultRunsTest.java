@@ -9,6 +9,8 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A slice of what {@code testkit/simulate} does. */
 class FaultRunsTest {
@@ -26,6 +28,13 @@ class FaultRunsTest {
                         .isBetween(20L, tally.runs.get(scenario) - 1);
             }
         }
+    }
+
+    /** In these, a queue pair runs out of retries on a connection that its living peer has forgotten. */
+    @ParameterizedTest
+    @ValueSource(strings = {"258752", "362692", "858894"})
+    void aHalfOpenConnectionEnds(String seed) throws Exception {
+        assertThat(simulate(0, "1", seed)).contains("HANDSHAKES", "0 failed");
     }
 
     @Test

@@ -97,9 +97,9 @@ class RingTest {
         write(new byte[] {1, 2, 3, 4});
         writer.publish();
         assertThat(Layout.socketName(1000, 7)).isEqualTo("adverb/1000/shm/1/7");
-        assertThat(file.byteSize()).isEqualTo(4096 + (2 << 20));
+        assertThat(file.byteSize()).isEqualTo(16384 + (2 << 20));
         assertThat(file.asSlice(0, 16).toArray(JAVA_LONG)).containsExactly(0x41647652_00000001L, 0x1234_5678_9abdL);
-        assertThat(file.asSlice(4096, 24).toArray(JAVA_LONG))
+        assertThat(file.asSlice(16384, 24).toArray(JAVA_LONG))
                 .containsExactly(0x1234_5678_9abdL, 0x01000004_00000014L, 0x04030201L);
     }
 
