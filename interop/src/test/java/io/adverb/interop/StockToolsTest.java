@@ -76,8 +76,13 @@ class StockToolsTest {
         Child ourReceiver = lab.java(DatagramPeer.class, "receiver", host, GROUP);
         ourReceiver.awaitOutput("ready");
         // mckey exits without waiting for its sends. They leave only if rxe's worker gets the guest's one CPU first.
-        assertCompleted(
-                lab.guest("chrt", "--idle", "0", "mckey", "-s", "-C", "100", "-m", GROUP, "-b", guest), ourReceiver);
+        Child linuxSender;
+        int tries = 0;
+        do {
+            linuxSender = lab.guest("chrt", "--idle", "0", "mckey", "-s", "-C", "100", "-m", GROUP, "-b", guest);
+            linuxSender.finish();
+        } while (ourReceiver.isAlive() && ++tries < 4);
+        assertCompleted(linuxSender, ourReceiver);
         capture.assertWellFormed();
     }
 

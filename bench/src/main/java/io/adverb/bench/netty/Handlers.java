@@ -20,7 +20,7 @@ final class Handlers {
     }
 
     private static void send(ChannelHandlerContext context, ByteBuf message) {
-        var unused = context.writeAndFlush(message, context.voidPromise());
+        var _ = context.writeAndFlush(message, context.voidPromise());
     }
 
     @Sharable
@@ -104,7 +104,7 @@ final class Handlers {
         private void pump(ChannelHandlerContext context) {
             scheduled = false;
             for (int i = 0; i < MESSAGES_IN_A_STEP; i++) {
-                var unused = context.write(message.retainedDuplicate(), context.voidPromise());
+                var _ = context.write(message.retainedDuplicate(), context.voidPromise());
             }
             context.flush();
             channelWritabilityChanged(context);

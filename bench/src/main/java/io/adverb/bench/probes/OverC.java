@@ -41,6 +41,7 @@ public final class OverC {
             Linker.nativeLinker().downcallHandle(FunctionDescriptor.of(JAVA_LONG, JAVA_LONG));
 
     /** One kind of call. Given a count it makes so many, and returns how many did something. */
+    @SuppressWarnings("ArrayRecordComponent") // It is never compared.
     private record Step(String name, LongUnaryOperator calls, int expected, long[] samples) {
         Step(String name, LongUnaryOperator calls, int expected) {
             this(name, calls, expected, new long[MOST_SAMPLES]);
@@ -83,7 +84,7 @@ public final class OverC {
     public static void main(String[] args) throws ReflectiveOperationException {
         SymbolLookup library = SymbolLookup.libraryLookup(Path.of(args[2]), Arena.global());
         try (Device device = Device.open("ibverbs")) {
-            long unused = inC(library, "install").applyAsLong(contextOf(device));
+            long _ = inC(library, "install").applyAsLong(contextOf(device));
             OverC ours = new OverC(device);
             Step[] java = steps(ours::sends, ours::receives, ours::polls);
             Step[] c = steps(inC(library, "c_sends"), inC(library, "c_receives"), inC(library, "c_polls"));

@@ -132,6 +132,7 @@ final class Probes {
     }
 
     /** In Linux 6.12 a refused mremap leaves a hole, and filling it again would take it from whoever had mapped it since. */
+    @SuppressWarnings("ThreadPriorityCheck")
     private static String refusedScatter(ProtectionDomain domain) {
         RegionPool pool = domain.createRegionPool(
                 RegionPoolOptions.of(1, Access.REMOTE_READ).maxPages(2));

@@ -64,7 +64,8 @@ class StockToolsTest {
             boolean swap = Integer.bitCount(tests.size()) % 2 == 1;
             tests.add(dynamicTest(tool.toString(), () -> tool.assertWorks(swap ? other : one, swap ? one : other)));
         }
-        tests.add(dynamicTest("mckey", () -> Tool.assertMulticastWorks(one, other)));
+        // On Linux, mckey's sender may exit before its packets have left, so Linux receives.
+        tests.add(dynamicTest("mckey", () -> Tool.assertMulticastWorks(other, one)));
         return tests.stream();
     }
 
