@@ -67,7 +67,7 @@ final class Session implements Side, AutoCloseable {
     /** Adverb publishes a listener as a socket name that has its port space and port. */
     @Override
     public String findRdmaListener(int port) {
-        return "grep -qE '/listener/[^/]*/(%d|%d)/' /proc/net/unix".formatted(0x06 << 16 | port, 0x11 << 16 | port);
+        return "grep -qE '/listener/[^/]*/(%d|%d)/' /proc/net/unix".formatted(0x106 << 16 | port, 0x111 << 16 | port);
     }
 
     /** The process ID of {@code adverb run} itself. */
