@@ -19,17 +19,11 @@ public final class Unprivileged {
     /** Returns a command line that runs {@code adverb} as nobody, in {@link #FOLDER}, which is also its TMPDIR. */
     public static String[] adverb(String... arguments) {
         List<String> line = new ArrayList<>(List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"));
-        // A shell's background jobs ignore SIGQUIT, without which jcmd cannot attach.
         line.addAll(List.of(
-                "env",
-                "--default-signal=QUIT",
-                "-i",
-                "-C",
-                FOLDER.toString(),
-                "PATH=/usr/bin:/bin",
-                "HOME=" + FOLDER,
-                "TMPDIR=" + FOLDER));
+                "env", "-i", "-C", FOLDER.toString(), "PATH=/usr/bin:/bin", "HOME=" + FOLDER, "TMPDIR=" + FOLDER));
         line.addAll(List.of(System.getProperty("java.home") + "/bin/java", "@build/jvm.options"));
+        // adverb run leaves SIGQUIT to its command, so jcmd cannot ask for a listener later.
+        line.add("-XX:+StartAttachListener");
         line.addAll(List.of("-XX:AOTCache=build/adverb.aot", "-jar", "build/adverb.jar"));
         line.addAll(List.of(arguments));
         return line.toArray(String[]::new);
