@@ -19,6 +19,7 @@ import io.adverb.soft.cm.message.Rejections;
 import io.adverb.soft.journal.Journal;
 import io.adverb.soft.link.PathTrouble;
 import io.adverb.spi.ConnectionNotice;
+import java.net.InetSocketAddress;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -48,9 +49,6 @@ final class Connection implements Conversation, Outbox.Sender {
 
     private static final long TIMEOUT_UNIT_NANOS = 4096;
 
-    /** The repeats of a request after these span 1.3 s. */
-    private static final int MOST_IGNORED_REFUSALS = 6;
-
     private static final byte[] NO_DATA = {};
 
     private final Switchboard board;
@@ -69,7 +67,7 @@ final class Connection implements Conversation, Outbox.Sender {
     private @Nullable Pulse pulse;
     private Liveness.@Nullable Watch watch;
     private boolean disconnectWanted;
-    private int ignoredRefusals;
+    private long establishedNanos;
 
     private Connection(Switchboard board, Id owner, Path path, Terms terms, long transaction, State state) {
         this.board = board;
@@ -285,8 +283,8 @@ final class Connection implements Conversation, Outbox.Sender {
                 : 0;
         if (request != null && offeredMtuBytes != 0 && offeredMtuBytes <= path.mtuBytes()) {
             lowerMtu(request, offeredMtuBytes);
-        } else if (request != null && reason == Rejections.NO_LISTENER && mayListenAgain()) {
-            ignoredRefusals++;
+        } else if (request != null && reason == Rejections.NO_LISTENER && board.mayListenAgain(path.remote())) {
+            // The request goes on being repeated.
         } else if (isHandshaking()) {
             fail(Notices.refusal(
                     ConnectionEvent.Type.REJECTED,
@@ -297,15 +295,6 @@ final class Connection implements Conversation, Outbox.Sender {
             // The peer closed before our last message reached it. The program has heard of a connection, so it ends.
             finish(0, "");
         }
-    }
-
-    private boolean mayListenAgain() {
-        return board.waitsForReturningListeners
-                && ignoredRefusals < MOST_IGNORED_REFUSALS
-                && board.byLocalId.values().stream()
-                        .anyMatch(other -> other instanceof Connection earlier
-                                && earlier.state == State.ESTABLISHED
-                                && earlier.path.remote().equals(path.remote()));
     }
 
     private void lowerMtu(Mad refused, int mtuBytes) {
@@ -392,6 +381,7 @@ final class Connection implements Conversation, Outbox.Sender {
 
     private void becomeEstablished() {
         state = State.ESTABLISHED;
+        establishedNanos = board.adapter.nowNanos();
         Journal.connection(ConnectionNotice.of(ConnectionEvent.Type.ESTABLISHED), path.local(), path.remote());
         line.settle();
         board.unconfirmed.remove(terms.localQueuePair, this);
@@ -434,6 +424,12 @@ final class Connection implements Conversation, Outbox.Sender {
             board.byRemoteQueuePair.remove(remote.withNumber(terms.remoteQueuePair), this);
             board.timeWait.remember(remote, rejection);
         }
+    }
+
+    boolean hasJoinedSince(InetSocketAddress end, long sinceNanos) {
+        return state == State.ESTABLISHED
+                && establishedNanos >= sinceNanos
+                && (path.local().equals(end) || path.remote().equals(end));
     }
 
     boolean isDisconnecting() {

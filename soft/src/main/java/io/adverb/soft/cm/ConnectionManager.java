@@ -24,7 +24,7 @@ public interface ConnectionManager {
     void onAddressesChanged();
 
     /**
-     * From now on, a port that refuses a request while an earlier connection to it lives gets a second to listen again.
+     * From now on, a port on which nothing listens refuses nobody for 3 s after it took a connection that still lives.
      * Programs such as perftest close their listener between two connections, and count on winning the race to reopen it.
      */
     void waitForReturningListeners();

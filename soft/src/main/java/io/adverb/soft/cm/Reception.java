@@ -48,7 +48,9 @@ final class Reception {
         int sourcePort = IpService.sourcePort(request.getBytes(Req.IP_HEADER));
         Backlog backlog = board.ports.listenerFor(PortSpace.RELIABLE, localOf(back), port);
         if (backlog == null || sourcePort == IpService.NO_PORT) {
-            refuse(request, back, Rejections.NO_LISTENER);
+            if (!board.mayListenAgain(new InetSocketAddress(localOf(back), Math.max(0, port)))) {
+                refuse(request, back, Rejections.NO_LISTENER);
+            }
         } else if (request.get(Req.TRANSPORT) != RELIABLE_TRANSPORT) {
             refuse(request, back, Rejections.INVALID_TRANSPORT);
         } else if (hasRoom(backlog)) {

@@ -1,6 +1,7 @@
 package io.adverb.soft.cm;
 
 import io.adverb.soft.link.Link;
+import java.net.InetSocketAddress;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -9,6 +10,7 @@ import java.util.Set;
 /** What the IDs of one device share, and the tables that lead from a message to its conversation. */
 final class Switchboard {
     private static final int BITS_BELOW_SLOT = 24;
+    private static final long LISTENER_GRACE_NANOS = 3_000_000_000L;
 
     final Adapter adapter;
     final Ports ports;
@@ -58,6 +60,15 @@ final class Switchboard {
                 return id;
             }
         }
+    }
+
+    /** See {@link ConnectionManager#waitForReturningListeners}. */
+    boolean mayListenAgain(InetSocketAddress server) {
+        long sinceNanos = adapter.nowNanos() - LISTENER_GRACE_NANOS;
+        return waitsForReturningListeners
+                && byLocalId.values().stream()
+                        .anyMatch(
+                                one -> one instanceof Connection earlier && earlier.hasJoinedSince(server, sinceNanos));
     }
 
     boolean couldBeOurs(int localId) {

@@ -5,12 +5,15 @@ import static io.adverb.ConnectionEvent.Type.REJECTED;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A server that closes its listener after one connection, and listens again for the next. */
 class ReturningListenerTest extends TwoNodes {
-    @Test
-    void isWaitedFor() {
-        client.manager.waitForReturningListeners();
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void isWaitedForByEitherEnd(boolean byServer) {
+        (byServer ? server : client).manager.waitForReturningListeners();
         establish();
         Program second = connect();
         world.runMillis(500);
@@ -22,12 +25,13 @@ class ReturningListenerTest extends TwoNodes {
     }
 
     @Test
-    void isGivenUpOnWithinTwoSeconds() {
+    void isGivenUpOnWithinFiveSeconds() {
+        server.manager.waitForReturningListeners();
         client.manager.waitForReturningListeners();
         establish();
         Program second = connect();
 
-        world.runMillis(2000);
+        world.runMillis(5000);
 
         assertThat(second.last().type()).isEqualTo(REJECTED);
         assertThat(second.last().status()).isEqualTo(8);
