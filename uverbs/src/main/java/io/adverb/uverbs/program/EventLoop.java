@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * The one thread on which commands are served. It waits for descriptors, timers and tasks. Only {@link #execute} may
  * be called from other threads.
  */
-public final class EventLoop implements Executor, AutoCloseable {
+public final class EventLoop implements Executor, Timing, AutoCloseable {
     /** A descriptor that is being waited for. */
     public final class Watch {
         private final int descriptor;
@@ -79,6 +79,7 @@ public final class EventLoop implements Executor, AutoCloseable {
         background = work;
     }
 
+    @Override
     public void schedule(long delayNanos, Runnable task) {
         timers.add(new Timer(nowNanos() + delayNanos, task));
     }
@@ -128,6 +129,7 @@ public final class EventLoop implements Executor, AutoCloseable {
         }
     }
 
+    @Override
     public long nowNanos() {
         return System.nanoTime() - startNanos;
     }

@@ -1,7 +1,7 @@
 package io.adverb.uverbs.verbs;
 
 import io.adverb.uverbs.program.Call;
-import io.adverb.uverbs.program.EventLoop;
+import io.adverb.uverbs.program.Timing;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -15,17 +15,22 @@ final class ReplyWait {
     /** Waiting makes any program seem to take turns, so one doorbell in this many goes free, to see if it still does. */
     static final int TRIAL_PERIOD = 1024;
 
+    /** A free turn this long has probably lost a time slice, which is no better than waiting in vain. */
+    static final long SLOW_TURN_NANOS = 1_000_000;
+
     private static final int LEAST_TURNS_NEEDED = 2;
     private static final int MOST_TURNS_NEEDED = 4096;
 
     /** After this many replies in time, one wait in vain is forgiven. */
     private static final int REPLIES_TO_FORGIVE = 64;
 
-    private final EventLoop loop;
+    private final Timing timing;
     private final Consumer<ReplyWait> onReplied;
     private @Nullable Call held;
     private long result;
-    private long heldAtNanos;
+    private long rungAtNanos;
+    private boolean isFreeTurn;
+    private boolean wasSlowWhenFree;
     private boolean timerRuns;
     private boolean replied;
     private long turns;
@@ -33,21 +38,27 @@ final class ReplyWait {
     private long repliesInTime;
 
     /** The consumer must call {@link #end} once the program can see the reply. */
-    ReplyWait(EventLoop loop, Consumer<ReplyWait> onReplied) {
-        this.loop = loop;
+    ReplyWait(Timing timing, Consumer<ReplyWait> onReplied) {
+        this.timing = timing;
         this.onReplied = onReplied;
     }
 
     void onDoorbell() {
         end();
+        long nowNanos = timing.nowNanos();
+        wasSlowWhenFree = replied && isFreeTurn && nowNanos - rungAtNanos >= SLOW_TURN_NANOS;
+        rungAtNanos = nowNanos;
         turns = replied ? turns + 1 : 0;
         replied = false;
+        isFreeTurn = true;
     }
 
     /** Hears that a message has reached the program. */
     void onDelivery() {
         if (held != null && !replied) {
-            if (++repliesInTime % REPLIES_TO_FORGIVE == 0) {
+            if (wasSlowWhenFree) {
+                turnsNeeded = LEAST_TURNS_NEEDED;
+            } else if (++repliesInTime % REPLIES_TO_FORGIVE == 0) {
                 turnsNeeded = Math.max(turnsNeeded / 2, LEAST_TURNS_NEEDED);
             }
             onReplied.accept(this);
@@ -57,12 +68,14 @@ final class ReplyWait {
 
     /** Takes over the doorbell's call and returns true, if a reply is expected. */
     boolean begin(Call call, long callResult) {
-        if (replied || turns < turnsNeeded || turns % TRIAL_PERIOD == 0) {
+        // A peer that spins can make our waits fail, and we its, so that both back off. Slow turns break that circle.
+        boolean seemsToHelp = wasSlowWhenFree || (turns >= turnsNeeded && turns % TRIAL_PERIOD != 0);
+        if (replied || !seemsToHelp) {
             return false;
         }
+        isFreeTurn = false;
         held = call;
         result = callResult;
-        heldAtNanos = loop.nowNanos();
         if (!timerRuns) {
             checkLimit();
         }
@@ -77,10 +90,10 @@ final class ReplyWait {
     }
 
     private void checkLimit() {
-        long leftNanos = heldAtNanos + LIMIT_NANOS - loop.nowNanos();
+        long leftNanos = rungAtNanos + LIMIT_NANOS - timing.nowNanos();
         timerRuns = held != null && leftNanos > 0;
         if (timerRuns) {
-            loop.schedule(leftNanos, this::checkLimit);
+            timing.schedule(leftNanos, this::checkLimit);
         } else if (held != null) {
             turnsNeeded = Math.min(turnsNeeded * 2, MOST_TURNS_NEEDED);
             turns = 0;

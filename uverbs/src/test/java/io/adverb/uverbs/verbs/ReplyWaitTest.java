@@ -2,19 +2,31 @@ package io.adverb.uverbs.verbs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.adverb.linux.Poll;
 import io.adverb.linux.ProcessCopier;
 import io.adverb.uverbs.program.Call;
-import io.adverb.uverbs.program.EventLoop;
+import io.adverb.uverbs.program.Timing;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class ReplyWaitTest {
-    private final EventLoop loop = new EventLoop();
-    private final ReplyWait wait = new ReplyWait(loop, ReplyWait::end);
+    private long nowNanos;
+    private final Queue<Runnable> timers = new ArrayDeque<>();
+    private final Timing timing = new Timing() {
+        @Override
+        public long nowNanos() {
+            return nowNanos;
+        }
+
+        @Override
+        public void schedule(long delayNanos, Runnable task) {
+            timers.add(task);
+        }
+    };
+    private final ReplyWait wait = new ReplyWait(timing, ReplyWait::end);
     private final List<Long> answers = new ArrayList<>();
     private final Call call = new Call(new ProcessCopier(), 1) {
         @Override
@@ -37,11 +49,6 @@ class ReplyWaitTest {
             return true;
         }
     };
-
-    @AfterEach
-    void close() {
-        loop.close();
-    }
 
     @Test
     void aProgramThatOnlySendsNeverWaits() {
@@ -68,10 +75,30 @@ class ReplyWaitTest {
     void eachWaitInVainEndsByItselfAndMakesTheNextRarer() {
         for (int expected : new int[] {2, 4, 8}) {
             assertThat(turnsUntilItWaits()).isEqualTo(expected);
-            while (answers.isEmpty()) {
-                loop.turn(Poll.FOREVER);
-            }
-            answers.clear();
+            waitInVain();
+        }
+    }
+
+    @Test
+    void aSlowFreeTurnEndsTheBackOff() {
+        for (int i = 0; i < 8; i++) {
+            turnsUntilItWaits();
+            waitInVain();
+        }
+        wait.onDelivery();
+        assertThat(ring()).as("a turn that was slow because it was held").isFalse();
+        nowNanos += ReplyWait.SLOW_TURN_NANOS;
+        for (int turn = 0; turn < 10; turn++) {
+            wait.onDelivery();
+            assertThat(ring()).isTrue();
+        }
+    }
+
+    @Test
+    void aSlowProgramThatGetsNoRepliesNeverWaits() {
+        for (int turn = 0; turn < 10; turn++) {
+            nowNanos += ReplyWait.SLOW_TURN_NANOS;
+            assertThat(ring()).isFalse();
         }
     }
 
@@ -84,6 +111,13 @@ class ReplyWaitTest {
             free += ring() ? 0 : 1;
         }
         assertThat(free).isEqualTo(3);
+    }
+
+    private void waitInVain() {
+        answers.clear();
+        nowNanos += ReplyWait.LIMIT_NANOS;
+        timers.remove().run();
+        assertThat(answers).containsExactly(32L);
     }
 
     private int turnsUntilItWaits() {
