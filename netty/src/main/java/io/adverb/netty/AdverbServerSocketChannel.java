@@ -4,7 +4,6 @@ import io.adverb.ConnectionEvent;
 import io.adverb.ConnectionEventChannel;
 import io.adverb.ConnectionId;
 import io.adverb.PortSpace;
-import io.adverb.RdmaException;
 import io.adverb.RemoteRegion;
 import io.netty.channel.AbstractServerChannel;
 import io.netty.channel.ChannelPromise;
@@ -37,7 +36,7 @@ public final class AdverbServerSocketChannel extends AbstractServerChannel imple
             new DefaultServerSocketChannelConfig(this, ServerSocketOptions.defaults()) {
                 @Override
                 protected void autoReadCleared() {
-                    Loops.run(channel, () -> acceptRequested = false);
+                    Loops.stopReading(channel, () -> acceptRequested = false);
                 }
             };
 
@@ -117,13 +116,14 @@ public final class AdverbServerSocketChannel extends AbstractServerChannel imple
             id.listen(Math.max(1, config.getBacklog()));
             address = id.localAddress();
             listening = new Listening(device, requests);
-        } catch (RdmaException e) {
+        } catch (RuntimeException e) {
             if (requests != null) {
                 requests.close();
             }
             device.release();
             throw Failures.asIo(e);
         }
+        watch(acceptRequested);
     }
 
     @Override

@@ -47,7 +47,7 @@ public final class AdverbSocketChannel extends AbstractChannel implements Socket
     private final SocketChannelConfig config = new DefaultSocketChannelConfig(this, options) {
         @Override
         protected void autoReadCleared() {
-            Loops.run(channel, () -> reader.setRequested(false));
+            Loops.stopReading(channel, () -> reader.setRequested(false));
         }
     };
 
@@ -208,11 +208,11 @@ public final class AdverbSocketChannel extends AbstractChannel implements Socket
             if (peerPage != null) {
                 session.accept(peerPage);
                 acceptPromise = promise;
-            }
-            advanceSoon();
-            if (peerPage == null) {
+            } else {
                 promise.setSuccess();
             }
+            // Last, because Netty may put off the listener that marks the channel as registered.
+            advanceSoon();
         });
     }
 
@@ -262,6 +262,11 @@ public final class AdverbSocketChannel extends AbstractChannel implements Socket
             advanceSoon();
         }
         if (stream.isHalted()) {
+            if (stream.inbox.unreadBytes() > 0 && config.isAutoClose()) {
+                // Failing closes the channel, so what the peer sent is handed over first.
+                advanceSoon();
+                return;
+            }
             IOException failure = stream.failure();
             throw failure != null ? failure : new SocketException("Broken pipe: the peer has closed the connection");
         }
@@ -431,7 +436,7 @@ public final class AdverbSocketChannel extends AbstractChannel implements Socket
         public void onProgress(ByteStream stream) {
             Inbox inbox = stream.inbox;
             IOException failure = stream.failure();
-            read(inbox, failure != null);
+            read(inbox, failure != null || (stream.isHalted() && wouldFailedWriteClose()));
             if (open && failure != null) {
                 pipeline().fireExceptionCaught(failure);
                 ClosedChannelException closed = new ClosedChannelException();
@@ -455,7 +460,12 @@ public final class AdverbSocketChannel extends AbstractChannel implements Socket
             return options.getReceiveBufferSize();
         }
 
-        /** Reads if asked to. The last bytes of a failed stream are handed over unasked, since it is about to close. */
+        private boolean wouldFailedWriteClose() {
+            ChannelOutboundBuffer flushed = outboundBuffer();
+            return flushed != null && !flushed.isEmpty() && config.isAutoClose();
+        }
+
+        /** Reads if asked to. A channel that is about to be closed by a failure gets its last bytes unasked. */
         private void read(Inbox inbox, boolean lastChance) {
             reading = true;
             if (reader.isRequested() && inbox.unreadBytes() > 0) {

@@ -112,8 +112,8 @@ final class ByteStream {
     }
 
     /**
-     * Ends the requests in flight, as a connection ID does only for a queue pair of its own device. Left alone they would
-     * time out, and fail a stream that had ended well.
+     * Ends the requests in flight, as a connection ID does only for a queue pair of its own device, and takes in all that
+     * came before. Left alone they would time out, and fail a stream that had ended well.
      */
     void flush() {
         try {
@@ -121,14 +121,18 @@ final class ByteStream {
         } catch (RdmaException | IllegalStateException deviceGone) {
             // The event that led here says so.
         }
+        while (poll()) {
+            // One poll may stop short of the last completion.
+        }
     }
 
-    /** Takes in what has completed. */
-    void poll() {
+    /** Takes in some of what has completed, and returns whether there was any. */
+    boolean poll() {
         try {
-            completions.poll(handler, 2 * DEPTH);
+            return completions.poll(handler, 2 * DEPTH) > 0;
         } catch (RdmaException e) {
             fail(Failures.asIo(e));
+            return false;
         }
     }
 

@@ -9,12 +9,13 @@ import java.util.concurrent.RejectedExecutionException;
 final class Loops {
     private Loops() {}
 
-    static void run(Channel channel, Runnable step) {
-        if (!channel.isRegistered() || channel.eventLoop().inEventLoop()) {
-            step.run();
-        } else {
-            channel.eventLoop().execute(step);
-        }
+    /** Withdraws a channel's wish to read, unless auto-read is on again by then: nothing would renew the wish. */
+    static void stopReading(Channel channel, Runnable withdraw) {
+        run(channel, () -> {
+            if (!channel.config().isAutoRead()) {
+                withdraw.run();
+            }
+        });
     }
 
     /** Runs a step that completes a promise, or fails the promise if the loop has shut down. */
@@ -25,5 +26,13 @@ final class Loops {
             promise.tryFailure(e);
         }
         return promise;
+    }
+
+    private static void run(Channel channel, Runnable step) {
+        if (!channel.isRegistered() || channel.eventLoop().inEventLoop()) {
+            step.run();
+        } else {
+            channel.eventLoop().execute(step);
+        }
     }
 }

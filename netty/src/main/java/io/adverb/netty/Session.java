@@ -276,7 +276,6 @@ final class Session {
             case DISCONNECTED, REJECTED, UNREACHABLE, CONNECT_ERROR, DEVICE_REMOVED -> {
                 // What the peer sent before it left still counts.
                 stream.flush();
-                stream.poll();
                 if (event.type() == ConnectionEvent.Type.DISCONNECTED && event.status() == 0) {
                     stream.halt();
                 } else {

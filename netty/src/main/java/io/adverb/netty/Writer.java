@@ -14,7 +14,7 @@ final class Writer {
     /** Copies some of the oldest message, and removes it if that was all. Returns false if nothing could be done. */
     static boolean writeSome(ChannelOutboundBuffer flushed, Outbox outbox, int limitBytes) throws IOException {
         Object message = flushed.current();
-        long remainingBytes = remainingBytes(message);
+        long remainingBytes = remainingBytes(message, flushed);
         if (remainingBytes > 0) {
             ByteBuffer room = outbox.room(remainingBytes, limitBytes);
             int start = room.position();
@@ -22,14 +22,17 @@ final class Writer {
                 return false;
             }
             if (message instanceof ByteBuf buffer) {
-                buffer.readBytes(room);
+                // The reader index stays, as it mostly does on TCP, where programs get away with sending a buffer
+                // twice.
+                buffer.getBytes(buffer.writerIndex() - (int) remainingBytes, room);
+                remainingBytes -= room.position() - start;
             } else {
                 FileRegion file = (FileRegion) message;
                 file.transferTo(new Sink(room), file.transferred());
+                remainingBytes = file.count() - file.transferred();
             }
             int bytes = room.position() - start;
             outbox.accept(bytes);
-            remainingBytes = remainingBytes(message);
             if (bytes == 0 && remainingBytes > 0) {
                 return false;
             }
@@ -42,10 +45,10 @@ final class Writer {
         return true;
     }
 
-    private static long remainingBytes(Object message) {
+    private static long remainingBytes(Object message, ChannelOutboundBuffer flushed) {
         return message instanceof FileRegion file
                 ? file.count() - file.transferred()
-                : ((ByteBuf) message).readableBytes();
+                : ((ByteBuf) message).readableBytes() - flushed.currentProgress();
     }
 
     /** Takes what fits, as a socket that does not block would. */

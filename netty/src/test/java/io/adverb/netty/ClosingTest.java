@@ -10,6 +10,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.FixedRecvByteBufAllocator;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.ChannelInputShutdownReadComplete;
@@ -22,6 +23,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ClosingTest extends Rig {
     @Test
@@ -102,6 +105,30 @@ class ClosingTest extends Rig {
         pair.server().channel.close().sync();
         await(() -> failureOfWrite(pair.client()) instanceof IOException);
         pair.client().awaitClose();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aWriteThatFindsThePeerGoneLosesNoneOfItsLastBytes(boolean autoRead) throws InterruptedException {
+        server.childOption(ChannelOption.AUTO_READ, autoRead)
+                .childOption(ChannelOption.RECVBUF_ALLOCATOR, new FixedRecvByteBufAllocator(10));
+        Pair pair = pair();
+        Channel late = pair.server().channel;
+
+        ChannelFuture write = late.eventLoop()
+                .submit(() -> {
+                    send(pair.client(), noise(1000));
+                    pair.client().channel.close().await(30, TimeUnit.SECONDS);
+                    clients.shutdownGracefully(0, 10, TimeUnit.SECONDS).await(30, TimeUnit.SECONDS);
+                    pause();
+                    return late.writeAndFlush(buffer(late, noise(1)));
+                })
+                .sync()
+                .getNow();
+
+        assertThat(write.await().cause()).isInstanceOf(IOException.class);
+        pair.server().awaitClose();
+        pair.server().expect(noise(1000));
     }
 
     @Test

@@ -10,10 +10,12 @@ import io.netty.channel.FixedRecvByteBufAllocator;
 import io.netty.channel.WriteBufferWaterMark;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
+import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
@@ -91,6 +93,49 @@ class FlowControlTest extends Rig {
     }
 
     @Test
+    void anAcceptThatIsAskedForBeforeBindingWaitsForTheFirstClient() {
+        server.option(ChannelOption.AUTO_READ, false);
+        client.option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 10_000);
+        Channel listener = server.register().syncUninterruptibly().channel();
+
+        listener.read().bind(ANY_PORT).syncUninterruptibly();
+
+        assertThat(connect(listener.localAddress()).channel.isActive()).isTrue();
+    }
+
+    @Test
+    void autoReadThatTheLoopRestoresOutlastsAnotherThreadsEarlierStop() {
+        Channel listener = listen();
+        stopAndRestoreAutoRead(listener);
+        Recorder writer = connect(listener.localAddress());
+        Recorder reader = nextChild();
+        stopAndRestoreAutoRead(reader.channel);
+
+        send(writer, noise(30));
+
+        reader.expect(noise(30));
+    }
+
+    @Test
+    void aChannelMadeDeepAmongListenersStillReadsOnDemand() {
+        client.option(ChannelOption.AUTO_READ, false);
+        SocketAddress address = listen().localAddress();
+        // Netty puts listeners off from the eighth level on.
+        for (int depth = 5; depth < 9; depth++) {
+            CompletableFuture<ChannelFuture> attempt = new CompletableFuture<>();
+            int levels = depth;
+            clients.execute(() -> amongListeners(levels, () -> attempt.complete(client.connect(address))));
+            Channel reader = attempt.join().syncUninterruptibly().channel();
+            send(nextChild(), noise(30));
+            await(() -> on(reader.eventLoop(), ((AdverbSocketChannel) reader).stream().inbox::unreadBytes) > 0);
+
+            reader.read();
+
+            reader.pipeline().get(Recorder.class).expect(noise(30));
+        }
+    }
+
+    @Test
     void aQuietConnectionGivesItsLargeRingsBackAndGrowsAgain() {
         onChild = Rig::echo;
         Pair pair = pair();
@@ -132,6 +177,23 @@ class FlowControlTest extends Rig {
                     .sync()
                     .getNow();
             assertThat(after - before.get(i)).isLessThan(TimeUnit.MILLISECONDS.toNanos(50));
+        }
+    }
+
+    private static void stopAndRestoreAutoRead(Channel channel) {
+        on(channel.eventLoop(), () -> {
+            CompletableFuture.runAsync(() -> channel.config().setAutoRead(false))
+                    .join();
+            return channel.config().setAutoRead(true);
+        });
+        on(channel.eventLoop(), channel::isOpen);
+    }
+
+    private void amongListeners(int depth, Runnable step) {
+        if (depth == 0) {
+            step.run();
+        } else {
+            var _ = clients.next().newPromise().setSuccess(null).addListener(_ -> amongListeners(depth - 1, step));
         }
     }
 

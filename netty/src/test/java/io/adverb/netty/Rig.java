@@ -71,10 +71,7 @@ abstract class Rig {
 
     @AfterEach
     void shutDown() throws InterruptedException {
-        List<Long> stalls = new ArrayList<>();
-        devices.stream()
-                .filter(Device::isOpen)
-                .forEach(device -> stalls.add(device.counters().get("rnr_naks_sent")));
+        List<Long> stalls = devices.stream().map(Rig::stallsIfOpen).toList();
         groups.forEach(group -> group.shutdownGracefully(0, 10, TimeUnit.SECONDS));
         groups.forEach(group -> group.terminationFuture().syncUninterruptibly());
         assertThat(stalls).as("RNR NAKs").allMatch(count -> count == 0);
@@ -162,5 +159,14 @@ abstract class Rig {
         Recorder recorder = new Recorder(channel);
         channel.pipeline().addLast(recorder);
         return recorder;
+    }
+
+    /** A loop that a test has shut down may close its device at any moment. */
+    private static long stallsIfOpen(Device device) {
+        try {
+            return device.counters().get("rnr_naks_sent");
+        } catch (IllegalStateException closed) {
+            return 0;
+        }
     }
 }

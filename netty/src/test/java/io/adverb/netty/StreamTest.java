@@ -8,6 +8,7 @@ import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.DefaultFileRegion;
@@ -22,6 +23,7 @@ import io.netty.pkitesting.X509Bundle;
 import io.netty.util.ResourceLeakDetector;
 import java.io.IOException;
 import java.net.SocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -33,6 +35,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @SuppressWarnings("FutureReturnValueIgnored") // A void promise reports to the pipeline.
 class StreamTest extends Rig {
@@ -97,6 +100,24 @@ class StreamTest extends Rig {
         } finally {
             heard.complete(null);
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {10, 1 << 20})
+    void oneBufferCanBeWrittenTwice(int length) {
+        Pair pair = pair();
+        Channel writer = pair.client().channel;
+        byte[] bytes = noise(length);
+        ByteBuf constant = buffer(writer, bytes).skipBytes(1);
+
+        var _ = writer.writeAndFlush(constant.retain());
+        writer.writeAndFlush(constant).syncUninterruptibly().channel().close().syncUninterruptibly();
+
+        pair.server()
+                .expect(ByteBuffer.allocate(2 * (length - 1))
+                        .put(bytes, 1, length - 1)
+                        .put(bytes, 1, length - 1)
+                        .array());
     }
 
     @Test
