@@ -1,13 +1,12 @@
 package io.adverb;
 
+import io.adverb.spi.PrivateData;
 import java.net.InetSocketAddress;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A peer that waits for an answer. Accept it or reject it, once. */
 public final class ConnectionRequest {
-    private static final int MOST_REJECTION_BYTES = 148;
-
     private final ConnectionId id;
     private final ConnectionParameters parameters;
     private final InetSocketAddress remoteAddress;
@@ -46,7 +45,7 @@ public final class ConnectionRequest {
 
     /** Refuses, with up to 148 bytes that the peer finds in its {@link RejectedException}. They are copied. */
     public void reject(byte[] privateData) {
-        Checks.range("the length of privateData", privateData.length, 0, MOST_REJECTION_BYTES);
+        PrivateData.REJECTION.check(PortSpace.RELIABLE, privateData);
         claim();
         try {
             Escort.unlessGone(() -> id.reject(privateData));

@@ -1,5 +1,6 @@
 package io.adverb.soft.cm;
 
+import io.adverb.spi.PrivateData;
 import io.adverb.AddressVector;
 import io.adverb.ConnectionEvent;
 import io.adverb.ConnectionParameters;
@@ -132,6 +133,7 @@ final class Id implements ConnectionIdDriver {
     public void connect(ConnectionParameters parameters, boolean sharedReceives) {
         run(() -> {
             require(stage == Stage.ROUTE_RESOLVED, "connect: do that once, after ROUTE_RESOLVED");
+            PrivateData.REQUEST.check(space, parameters.privateData());
             Path path = Objects.requireNonNull(resolved);
             if (path.peer().isMulticastAddress()) {
                 throw new IllegalArgumentException(
@@ -148,11 +150,13 @@ final class Id implements ConnectionIdDriver {
 
     @Override
     public void accept(ConnectionParameters parameters, boolean sharedReceives) {
+        PrivateData.ACCEPT.check(space, parameters.privateData());
         run(() -> conversation().accept(parameters, sharedReceives));
     }
 
     @Override
     public void reject(int rejectCode, byte[] privateData) {
+        PrivateData.REJECTION.check(space, privateData);
         run(() -> conversation().reject(rejectCode, privateData));
     }
 

@@ -82,6 +82,7 @@ final class Connections extends Area {
         ConnectionRequest request = present(listener.poll(PATIENCE), "the request");
         Bytes.isPrivateData(request.peerPrivateData(), 5);
         equal(request.remoteAddress().getAddress(), near.address, "the client's address");
+        badArgument(() -> request.reject(new byte[149]), "149", "148");
         request.reject(Bytes.privateData(148));
         RejectedException rejection = refused(RejectedException.class, client::join);
         equal(rejection.rejectCode(), 28, "the code");

@@ -1,5 +1,6 @@
 package io.adverb.uverbs.kernel;
 
+import io.adverb.spi.PrivateData;
 import io.adverb.AddressVector;
 import io.adverb.ConnectionEvent;
 import io.adverb.ConnectionParameters;
@@ -147,7 +148,7 @@ final class KernelConnectionId extends KernelObject implements ConnectionIdDrive
     @Override
     public void connect(ConnectionParameters parameters, boolean sharedReceives) {
         step("connect", EnumSet.of(Phase.ROUTE_RESOLVED), () -> {
-            Notices.checkPrivateData(parameters.privateData(), isReliable() ? 56 : 180, "a request");
+            PrivateData.REQUEST.check(space, parameters.privateData());
             raw.connect(Notices.encode(parameters, sharedReceives));
             phase = Phase.CONNECTING;
         });
@@ -156,7 +157,7 @@ final class KernelConnectionId extends KernelObject implements ConnectionIdDrive
     @Override
     public void accept(ConnectionParameters parameters, boolean sharedReceives) {
         step("accept", EnumSet.of(Phase.REQUESTED), () -> {
-            Notices.checkPrivateData(parameters.privateData(), isReliable() ? 196 : 136, "an accept");
+            PrivateData.ACCEPT.check(space, parameters.privateData());
             if (!isReliable() && parameters.queueKey() != 0 && parameters.queueKey() != Codes.RDMA_UDP_QKEY) {
                 throw new UnsupportedOperationException(
                         "Linux answers for every datagram service with the Q_Key 0x01234567: leave queueKey at 0");
@@ -185,7 +186,7 @@ final class KernelConnectionId extends KernelObject implements ConnectionIdDrive
     @Override
     public void reject(int rejectCode, byte[] privateData) {
         step("reject", EnumSet.of(Phase.REQUESTED, Phase.RESPONDED), () -> {
-            Notices.checkPrivateData(privateData, isReliable() ? 148 : 136, "a refusal");
+            PrivateData.REJECTION.check(space, privateData);
             try {
                 raw.reject(privateData);
             } catch (ErrnoException failure) {

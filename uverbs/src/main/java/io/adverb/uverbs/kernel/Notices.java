@@ -87,13 +87,6 @@ final class Notices {
         return values;
     }
 
-    static void checkPrivateData(byte[] privateData, int mostBytes, String message) {
-        if (privateData.length > mostBytes) {
-            throw new IllegalArgumentException("the private data has " + privateData.length + " bytes, and " + message
-                    + " holds " + mostBytes + ": send the rest once connected");
-        }
-    }
-
     static String detail(ConnectionEvent.Type type, int status) {
         String cause = status < 0 ? " (" + Errno.describe(status) + ")" : "";
         return switch (type) {

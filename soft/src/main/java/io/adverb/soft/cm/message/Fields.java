@@ -1,5 +1,10 @@
 package io.adverb.soft.cm.message;
 
+import static io.adverb.PortSpace.DATAGRAM;
+import static io.adverb.PortSpace.RELIABLE;
+import static io.adverb.spi.PrivateData.REJECTION;
+import static io.adverb.spi.PrivateData.ACCEPT;
+import static io.adverb.spi.PrivateData.REQUEST;
 import static io.adverb.soft.cm.message.Field.at;
 import static io.adverb.soft.cm.message.Field.bytesAt;
 
@@ -39,7 +44,7 @@ public final class Fields {
         public static final Field HOP_LIMIT = bytesAt(93, 1);
         public static final Field ACK_TIMEOUT = at(95, 0, 5);
         public static final Field IP_HEADER = bytesAt(140, IpService.HEADER_BYTES);
-        public static final Field PRIVATE_DATA = bytesAt(176, 56);
+        public static final Field PRIVATE_DATA = bytesAt(176, REQUEST.mostBytes(RELIABLE));
 
         private Req() {}
     }
@@ -64,7 +69,7 @@ public final class Fields {
         /** The information that goes with {@link Rejections#INVALID_MTU}. */
         public static final Field INFO_PATH_MTU = at(12, 0, 4);
 
-        public static final Field PRIVATE_DATA = bytesAt(84, 148);
+        public static final Field PRIVATE_DATA = bytesAt(84, REJECTION.mostBytes(RELIABLE));
 
         private Rej() {}
     }
@@ -79,7 +84,7 @@ public final class Fields {
         public static final Field RNR_RETRIES = at(27, 0, 3);
         public static final Field SHARED_RECEIVES = at(27, 3, 1);
         public static final Field GUID = bytesAt(28, 8);
-        public static final Field PRIVATE_DATA = bytesAt(36, 196);
+        public static final Field PRIVATE_DATA = bytesAt(36, ACCEPT.mostBytes(RELIABLE));
 
         private Rep() {}
     }
@@ -97,7 +102,7 @@ public final class Fields {
         public static final Field PARTITION_KEY = bytesAt(4, 2);
         public static final Field SERVICE_ID = bytesAt(8, 8);
         public static final Field IP_HEADER = bytesAt(16, IpService.HEADER_BYTES);
-        public static final Field PRIVATE_DATA = bytesAt(52, 180);
+        public static final Field PRIVATE_DATA = bytesAt(52, REQUEST.mostBytes(DATAGRAM));
 
         private SidrReq() {}
     }
@@ -109,7 +114,7 @@ public final class Fields {
         public static final Field QUEUE_PAIR = bytesAt(8, 3);
         public static final Field SERVICE_ID = bytesAt(12, 8);
         public static final Field QUEUE_KEY = bytesAt(20, 4);
-        public static final Field PRIVATE_DATA = bytesAt(96, 136);
+        public static final Field PRIVATE_DATA = bytesAt(96, ACCEPT.mostBytes(DATAGRAM));
 
         private SidrRep() {}
     }

@@ -1,5 +1,6 @@
 package io.adverb.soft.cm.message;
 
+import java.nio.ByteBuffer;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.Arrays;
@@ -108,13 +109,9 @@ public final class Mad {
         return this;
     }
 
-    /** Stores bytes, padded with zeros. Only private data can be too long, so the refusal speaks of that. */
+    /** Stores bytes that fit the field, padded with zeros. */
     public Mad set(Field field, byte[] value) {
-        if (value.length > field.bytes()) {
-            throw new IllegalArgumentException("the private data is " + value.length + " bytes, and this message holds "
-                    + field.bytes() + ": shorten it, or send the rest once connected");
-        }
-        System.arraycopy(Arrays.copyOf(value, field.bytes()), 0, bytes, field.firstByte(), field.bytes());
+        ByteBuffer.wrap(bytes, field.firstByte(), field.bytes()).put(value).put(new byte[field.bytes() - value.length]);
         return this;
     }
 
