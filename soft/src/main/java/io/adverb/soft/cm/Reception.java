@@ -47,10 +47,11 @@ final class Reception {
         int port = IpService.port(PortSpace.RELIABLE, request.getLong(Req.SERVICE_ID));
         int sourcePort = IpService.sourcePort(request.getBytes(Req.IP_HEADER));
         Backlog backlog = board.ports.listenerFor(PortSpace.RELIABLE, localOf(back), port);
+        if (backlog == null && board.mayListenAgain(localOf(back), port)) {
+            return;
+        }
         if (backlog == null || sourcePort == IpService.NO_PORT) {
-            if (!board.mayListenAgain(new InetSocketAddress(localOf(back), Math.max(0, port)))) {
-                refuse(request, back, Rejections.NO_LISTENER);
-            }
+            refuse(request, back, Rejections.NO_LISTENER);
         } else if (request.get(Req.TRANSPORT) != RELIABLE_TRANSPORT) {
             refuse(request, back, Rejections.INVALID_TRANSPORT);
         } else if (hasRoom(backlog)) {

@@ -1,5 +1,7 @@
 package io.adverb.soft.cm;
 
+import io.adverb.soft.cm.message.IpService;
+import java.net.InetAddress;
 import io.adverb.soft.link.Link;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
@@ -63,12 +65,14 @@ final class Switchboard {
     }
 
     /** See {@link ConnectionManager#waitForReturningListeners}. */
-    boolean mayListenAgain(InetSocketAddress server) {
+    boolean mayListenAgain(InetAddress address, int port) {
+        if (!waitsForReturningListeners || port == IpService.NO_PORT) {
+            return false;
+        }
+        InetSocketAddress server = new InetSocketAddress(address, port);
         long sinceNanos = adapter.nowNanos() - LISTENER_GRACE_NANOS;
-        return waitsForReturningListeners
-                && byLocalId.values().stream()
-                        .anyMatch(
-                                one -> one instanceof Connection earlier && earlier.hasJoinedSince(server, sinceNanos));
+        return byLocalId.values().stream()
+                .anyMatch(one -> one instanceof Connection earlier && earlier.hasJoinedSince(server, sinceNanos));
     }
 
     boolean couldBeOurs(int localId) {

@@ -1,5 +1,7 @@
 package io.adverb.soft.cm;
 
+import io.adverb.soft.cm.message.Fields.Req;
+import io.adverb.soft.cm.message.Mad;
 import static io.adverb.ConnectionEvent.Type.CONNECT_RESPONSE;
 import static io.adverb.ConnectionEvent.Type.REJECTED;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -48,6 +50,21 @@ class ReturningListenerTest extends TwoNodes {
     void isNotWaitedForWithoutAnEarlierConnection() {
         client.manager.waitForReturningListeners();
 
+        assertThat(connect().last().type()).isEqualTo(REJECTED);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void isNoReasonToPutOffARequestThatNoListenerCouldTake(boolean badService) {
+        server.manager.waitForReturningListeners();
+        establish();
+        listen();
+        world.drop = message -> {
+            if (message.kind() == Mad.Kind.REQ) {
+                message.set(badService ? Req.SERVICE_ID : Req.IP_HEADER, new byte[0]);
+            }
+            return false;
+        };
         assertThat(connect().last().type()).isEqualTo(REJECTED);
     }
 }
