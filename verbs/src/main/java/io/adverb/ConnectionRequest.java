@@ -4,15 +4,18 @@ import io.adverb.spi.PrivateData;
 import java.net.InetSocketAddress;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 
 /** A peer that waits for an answer. Accept it or reject it, once. */
 public final class ConnectionRequest {
     private final ConnectionId id;
     private final ConnectionParameters parameters;
     private final InetSocketAddress remoteAddress;
+    private final BooleanSupplier othersWait;
     private final AtomicBoolean answered = new AtomicBoolean();
 
-    ConnectionRequest(ConnectionEvent event) {
+    ConnectionRequest(ConnectionEvent event, BooleanSupplier othersWait) {
+        this.othersWait = othersWait;
         id = event.id();
         parameters = event.parameters();
         Device device = id.channel().device;
@@ -40,7 +43,7 @@ public final class ConnectionRequest {
      */
     public Connection accept(ConnectionOptions options) throws InterruptedException {
         claim();
-        return Handshake.accept(id, remoteAddress, parameters, options);
+        return Handshake.accept(id, remoteAddress, parameters, options, othersWait);
     }
 
     /** Refuses, with up to 148 bytes that the peer finds in its {@link RejectedException}. They are copied. */

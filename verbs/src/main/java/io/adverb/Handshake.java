@@ -4,6 +4,7 @@ import io.adverb.RdmaException.Reason;
 import java.net.Inet6Address;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Makes one {@link Connection} from the verbs-level calls, and leaves nothing behind if that fails. */
@@ -13,6 +14,12 @@ final class Handshake {
      * holds up the accepting thread no longer than this.
      */
     private static final Duration CONFIRMATION_WAIT = Duration.ofMillis(250);
+
+    /**
+     * The same while other requests wait. It is not zero, since each request that is never confirmed holds a connection
+     * for seconds, and this bounds how many a flood can have.
+     */
+    private static final Duration HURRIED_WAIT = Duration.ofMillis(20);
 
     private final Device device;
     private final ConnectionEventChannel channel;
@@ -40,11 +47,15 @@ final class Handshake {
 
     /** Accepts a request whose ID has a channel to itself. */
     static Connection accept(
-            ConnectionId id, InetSocketAddress peer, ConnectionParameters asked, ConnectionOptions options)
+            ConnectionId id,
+            InetSocketAddress peer,
+            ConnectionParameters asked,
+            ConnectionOptions options,
+            BooleanSupplier othersWait)
             throws InterruptedException {
         Handshake handshake = new Handshake(id.channel(), peer, options);
         try {
-            return handshake.accept(id, asked);
+            return handshake.accept(id, asked, othersWait);
         } finally {
             handshake.cleanUp();
         }
@@ -75,7 +86,8 @@ final class Handshake {
         return made;
     }
 
-    private Connection accept(ConnectionId id, ConnectionParameters asked) throws InterruptedException {
+    private Connection accept(ConnectionId id, ConnectionParameters asked, BooleanSupplier othersWait)
+            throws InterruptedException {
         Connection made;
         try {
             made = prepare(id, asked);
@@ -85,7 +97,7 @@ final class Handshake {
             ConnectionEvent withdrawal = channel.poll();
             throw withdrawal == null ? e : failure(withdrawal);
         }
-        ConnectionEvent event = channel.poll(CONFIRMATION_WAIT);
+        ConnectionEvent event = awaitConfirmation(othersWait);
         if (event != null
                 && event.type() != ConnectionEvent.Type.ESTABLISHED
                 && event.type() != ConnectionEvent.Type.DISCONNECTED) {
@@ -93,6 +105,15 @@ final class Handshake {
         }
         succeeded = true;
         return made;
+    }
+
+    private @Nullable ConnectionEvent awaitConfirmation(BooleanSupplier othersWait) throws InterruptedException {
+        long deadlineNanos = Condition.deadlineNanos(device, CONFIRMATION_WAIT);
+        ConnectionEvent event;
+        do {
+            event = channel.pollUntil(Math.min(deadlineNanos, Condition.deadlineNanos(device, HURRIED_WAIT)));
+        } while (event == null && !othersWait.getAsBoolean() && device.driver.nanoTime() < deadlineNanos);
+        return event;
     }
 
     private Connection prepare(ConnectionId id, ConnectionParameters heard) {

@@ -65,7 +65,7 @@ public final class Listener implements AutoCloseable, Selectable {
                 return null;
             }
             if (event.type() == ConnectionEvent.Type.CONNECT_REQUEST) {
-                return new ConnectionRequest(event);
+                return new ConnectionRequest(event, channel.mailbox::holds);
             }
         }
     }

@@ -283,7 +283,9 @@ final class Connection implements Conversation, Outbox.Sender {
                 : 0;
         if (request != null && offeredMtuBytes != 0 && offeredMtuBytes <= path.mtuBytes()) {
             lowerMtu(request, offeredMtuBytes);
-        } else if (request != null && reason == Rejections.NO_LISTENER && board.mayListenAgain(path.peer(), path.remote().getPort())) {
+        } else if (request != null
+                && reason == Rejections.NO_LISTENER
+                && board.mayListenAgain(path.peer(), path.remote().getPort())) {
             // The request goes on being repeated.
         } else if (isHandshaking()) {
             fail(Notices.refusal(

@@ -1,6 +1,5 @@
 package io.adverb.soft.cm;
 
-import io.adverb.spi.PrivateData;
 import io.adverb.AddressVector;
 import io.adverb.ConnectionEvent;
 import io.adverb.ConnectionParameters;
@@ -13,6 +12,7 @@ import io.adverb.soft.time.Timer;
 import io.adverb.spi.ConnectionIdDriver;
 import io.adverb.spi.ConnectionListener;
 import io.adverb.spi.ConnectionNotice;
+import io.adverb.spi.PrivateData;
 import io.adverb.spi.TimerCodes;
 import java.net.Inet4Address;
 import java.net.InetAddress;

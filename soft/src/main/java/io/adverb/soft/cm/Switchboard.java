@@ -1,8 +1,8 @@
 package io.adverb.soft.cm;
 
 import io.adverb.soft.cm.message.IpService;
-import java.net.InetAddress;
 import io.adverb.soft.link.Link;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
 import java.util.LinkedHashSet;

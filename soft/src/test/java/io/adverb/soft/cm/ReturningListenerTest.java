@@ -1,11 +1,11 @@
 package io.adverb.soft.cm;
 
-import io.adverb.soft.cm.message.Fields.Req;
-import io.adverb.soft.cm.message.Mad;
 import static io.adverb.ConnectionEvent.Type.CONNECT_RESPONSE;
 import static io.adverb.ConnectionEvent.Type.REJECTED;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.adverb.soft.cm.message.Fields.Req;
+import io.adverb.soft.cm.message.Mad;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;

@@ -8,10 +8,13 @@ import io.adverb.AddressHandle;
 import io.adverb.AddressVector;
 import io.adverb.Batch;
 import io.adverb.Connection;
+import io.adverb.ConnectionId;
 import io.adverb.ConnectionOptions;
+import io.adverb.ConnectionParameters;
 import io.adverb.Device;
 import io.adverb.DeviceEvent;
 import io.adverb.Listener;
+import io.adverb.PortSpace;
 import io.adverb.QueuePair;
 import io.adverb.QueuePair.State;
 import io.adverb.QueuePairAttributes;
@@ -28,6 +31,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -93,6 +97,48 @@ class PeerTroubleTest {
             works(ends.getFirst());
             ends.getFirst().close();
             assertThat(ends.getLast().awaitDisconnect(SECOND.multipliedBy(10))).isTrue();
+        });
+    }
+
+    @Test
+    void clientsThatDiedAfterAskingHoldUpALiveOneOnlyBriefly() {
+        Seeds.run(3, network -> {
+            Host host = network.addHost();
+            Listener listener = host.addNode().device().listen(new InetSocketAddress(host.ipv4(), 7));
+            int dead = 10;
+            for (int count = 0; count < dead; count++) {
+                askAndDie(network, listener);
+            }
+            Task<List<Connection>> accepted = network.fork(() -> {
+                List<Connection> connections = new ArrayList<>();
+                while (connections.size() <= dead) {
+                    connections.add(listener.accept());
+                }
+                return connections;
+            });
+            works(network.addHost()
+                    .addNode()
+                    .device()
+                    .connect(
+                            listener.localAddress(),
+                            ConnectionOptions.defaults().timeout(Duration.ofMillis(250))));
+            network.runFor(SECOND.multipliedBy(9));
+            assertThat(accepted.join())
+                    .filteredOn(Connection::isConnected)
+                    .containsExactly(accepted.join().getLast());
+        });
+    }
+
+    @Test
+    void aLoneClientHasLongerToConfirm() {
+        Seeds.run(1, network -> {
+            Host host = network.addHost();
+            Listener listener = host.addNode().device().listen(new InetSocketAddress(host.ipv4(), 7));
+            askAndDie(network, listener);
+            long startNanos = network.nowNanos();
+            listener.accept();
+            assertThat(Duration.ofNanos(network.nowNanos() - startNanos).toMillis())
+                    .isEqualTo(250);
         });
     }
 
@@ -191,6 +237,16 @@ class PeerTroubleTest {
                     .isZero();
             assertThat(device.ports().getFirst().partitionKeyViolations()).isOne();
         });
+    }
+
+    private static void askAndDie(Network network, Listener listener) {
+        Node client = network.addHost().addNode();
+        ConnectionId id = client.device().createConnectionEventChannel().createId(PortSpace.RELIABLE);
+        id.resolveAddress(listener.localAddress());
+        id.resolveRoute();
+        id.connect(ConnectionParameters.defaults());
+        network.runFor(Duration.ofMillis(1));
+        client.kill();
     }
 
     private static long drops(Node node) {

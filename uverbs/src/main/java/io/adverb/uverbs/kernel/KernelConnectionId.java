@@ -1,6 +1,5 @@
 package io.adverb.uverbs.kernel;
 
-import io.adverb.spi.PrivateData;
 import io.adverb.AddressVector;
 import io.adverb.ConnectionEvent;
 import io.adverb.ConnectionParameters;
@@ -14,6 +13,7 @@ import io.adverb.linux.ErrnoException;
 import io.adverb.spi.ConnectionIdDriver;
 import io.adverb.spi.ConnectionListener;
 import io.adverb.spi.ConnectionNotice;
+import io.adverb.spi.PrivateData;
 import io.adverb.spi.TimerCodes;
 import io.adverb.uverbs.abi.Codes;
 import io.adverb.uverbs.abi.Ucma;

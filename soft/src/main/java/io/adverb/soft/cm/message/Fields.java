@@ -2,11 +2,11 @@ package io.adverb.soft.cm.message;
 
 import static io.adverb.PortSpace.DATAGRAM;
 import static io.adverb.PortSpace.RELIABLE;
-import static io.adverb.spi.PrivateData.REJECTION;
-import static io.adverb.spi.PrivateData.ACCEPT;
-import static io.adverb.spi.PrivateData.REQUEST;
 import static io.adverb.soft.cm.message.Field.at;
 import static io.adverb.soft.cm.message.Field.bytesAt;
+import static io.adverb.spi.PrivateData.ACCEPT;
+import static io.adverb.spi.PrivateData.REJECTION;
+import static io.adverb.spi.PrivateData.REQUEST;
 
 /** The fields that we use of each message, from chapter 12 of the InfiniBand specification. The rest are zero. */
 public final class Fields {
