@@ -114,6 +114,9 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
         }
         if (shared != null) {
             lifetime.use(shared.lifetime);
+            if (options.receiveCompletions == null) {
+                shared.followers.add(receiveCompletions);
+            }
         }
     }
 
@@ -508,6 +511,9 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
         }
         sendCompletions.remove(this);
         receiveCompletions.remove(this);
+        if (options.sharedReceives != null && options.receiveCompletions == null) {
+            options.sharedReceives.followers.remove(receiveCompletions);
+        }
         domain.device.events().forget(this);
     }
 }

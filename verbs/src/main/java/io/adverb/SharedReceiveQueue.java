@@ -1,5 +1,7 @@
 package io.adverb;
 
+import java.util.HashSet;
+import java.util.Set;
 import io.adverb.spi.SharedReceiveQueueDriver;
 
 /**
@@ -10,6 +12,10 @@ import io.adverb.spi.SharedReceiveQueueDriver;
 public final class SharedReceiveQueue implements AutoCloseable {
     final SharedReceiveQueueDriver driver;
     final Lifetime lifetime;
+
+    /** The completion queues that take their capacity from this queue's depth. Guarded by the device's control lock. */
+    final Set<CompletionQueue> followers = new HashSet<>();
+
     private final ProtectionDomain domain;
     private final int maxPieces;
     private final Object lock = new Object();
@@ -63,13 +69,26 @@ public final class SharedReceiveQueue implements AutoCloseable {
         return driver.depth();
     }
 
-    /** Changes the depth and keeps the receives, which must fit. Needs {@link Capability#SHARED_RECEIVE_QUEUE_RESIZE}. */
+    /**
+     * Changes the depth and keeps the receives, which must fit. The completion queues that its queue pairs made for
+     * themselves grow with it; one that the program supplied is the program's to resize. Needs
+     * {@link Capability#SHARED_RECEIVE_QUEUE_RESIZE}, and for those queues {@link Capability#COMPLETION_QUEUE_RESIZE}.
+     */
     public void resize(int depth) {
-        domain.device.require(Capability.SHARED_RECEIVE_QUEUE_RESIZE);
-        domain.device.within(Limit.SHARED_RECEIVE_DEPTH, "depth", depth, 1);
-        synchronized (lock) {
-            lifetime.checkOpen();
-            driver.resize(depth);
+        Device device = domain.device;
+        device.require(Capability.SHARED_RECEIVE_QUEUE_RESIZE);
+        device.within(Limit.SHARED_RECEIVE_DEPTH, "depth", depth, 1);
+        int capacity = (int) Math.min(depth, device.limit(Limit.COMPLETION_QUEUE_CAPACITY));
+        synchronized (device.control) {
+            for (CompletionQueue queue : followers) {
+                if (queue.capacity() < capacity) {
+                    queue.resize(capacity);
+                }
+            }
+            synchronized (lock) {
+                lifetime.checkOpen();
+                driver.resize(depth);
+            }
         }
     }
 

@@ -93,8 +93,12 @@ final class SharedReceives extends Area {
         for (int id = 5; id <= 20; id++) {
             post(shared, id);
         }
+        // Nothing is polled meanwhile, so the queue pair's own completion queue must have grown too.
         for (int id = 1; id <= 20; id++) {
-            uses(pair, id);
+            sends(pair, id);
+        }
+        for (int id = 1; id <= 20; id++) {
+            arrives(pair, id);
         }
     }
 
@@ -135,10 +139,18 @@ final class SharedReceives extends Area {
     }
 
     private void uses(Pair<?> pair, int id) throws InterruptedException {
+        sends(pair, id);
+        arrives(pair, id);
+    }
+
+    private void sends(Pair<?> pair, int id) throws InterruptedException {
         Bytes.fill(near.region, 0, 1500, id);
         pair.near.send(1, near.region, 0, 1500);
-        equal(received(pair.far, id).queuePair(), pair.far, "the queue pair");
         sent(pair.near, 1);
+    }
+
+    private void arrives(Pair<?> pair, int id) throws InterruptedException {
+        equal(received(pair.far, id).queuePair(), pair.far, "the queue pair");
         Bytes.holds(far.region, id * 2000L, 1500, id);
     }
 }
