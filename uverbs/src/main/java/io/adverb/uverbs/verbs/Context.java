@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An open {@code uverbs0} file, and all that was made through it. */
 final class Context {
-    final ContextFile file = new ContextFile();
+    final ContextFile file;
     final Map<FileId, EventPipe> completionChannels = new HashMap<>();
     final Handles handles;
     final ReplyWait replyWait;
@@ -22,7 +22,8 @@ final class Context {
 
     private @Nullable EventPipe asyncEvents;
 
-    Context(Handles handles, ReplyWait replyWait) {
+    Context(ContextFile file, Handles handles, ReplyWait replyWait) {
+        this.file = file;
         this.replyWait = replyWait;
         this.handles = handles;
     }

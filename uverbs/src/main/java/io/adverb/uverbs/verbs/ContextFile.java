@@ -49,6 +49,7 @@ final class ContextFile implements AutoCloseable {
         public void close() {
             Syscall.MUNMAP.call(ring.memory().address(), ring.memory().byteSize());
             punch(offset, ring.memory().byteSize());
+            mappings.giveBack();
         }
     }
 
@@ -62,11 +63,14 @@ final class ContextFile implements AutoCloseable {
     private static final int MAP_SHARED = 1;
     private static final int PUNCH_HOLE_KEEP_SIZE = 1 | 2;
 
+    private final MappingBudget mappings;
     private final int descriptor;
     private final FileId id;
     private long nextRingOffset;
+    private long fileBytes;
 
-    ContextFile() {
+    ContextFile(MappingBudget mappings) {
+        this.mappings = mappings;
         try (Arena arena = Arena.ofConfined()) {
             long name = arena.allocateFrom("uverbs0").address();
             descriptor = (int)
@@ -95,16 +99,28 @@ final class ContextFile implements AutoCloseable {
 
     SharedRing newRing(int entries, int entryBytes) {
         long bytes = (Ring.sizeBytes(entries, entryBytes) + PAGE_BYTES - 1) & -PAGE_BYTES;
-        Refusal.unless(
-                Syscall.FTRUNCATE.call(descriptor, nextRingOffset + bytes) == 0,
-                Errno.ENOMEM,
-                "queues lie in a file, whose size is limited by ulimit -f");
+        growTo(nextRingOffset + bytes);
+        mappings.take();
         long address = Syscall.MMAP.call(0, bytes, PROT_READ_WRITE, MAP_SHARED, descriptor, nextRingOffset);
-        Refusal.unless(address >= 0, Errno.ENOMEM, "a queue cannot be mapped");
+        if (address < 0) {
+            mappings.giveBack();
+            throw new Refusal(Errno.ENOMEM, "a queue cannot be mapped");
+        }
         MemorySegment memory = Restricted.memoryAt(address, bytes);
         SharedRing ring = new SharedRing(nextRingOffset, Ring.format(memory, entries, entryBytes));
         nextRingOffset += bytes;
         return ring;
+    }
+
+    /** The file is longer already if a larger ring could not be mapped, and it cannot shrink. */
+    private void growTo(long bytes) {
+        if (bytes > fileBytes) {
+            Refusal.unless(
+                    Syscall.FTRUNCATE.call(descriptor, bytes) == 0,
+                    Errno.ENOMEM,
+                    "queues lie in a file, whose size is limited by ulimit -f");
+            fileBytes = bytes;
+        }
     }
 
     private void punch(long offset, long bytes) {

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class Contexts {
     private final Map<FileId, Context> byFile = new HashMap<>();
     private final Map<Integer, Context> byWatch = new HashMap<>();
+    private final MappingBudget mappings = MappingBudget.ofThisSystem();
     private final Inotify releases = new Inotify();
     private final EventLoop.Watch watch;
     private final DataPath dataPath;
@@ -28,7 +29,7 @@ final class Contexts {
 
     /** Makes a context, and returns the program's descriptor for it. */
     int open() {
-        Context context = new Context(new Handles(this::nextHandle), dataPath.newReplyWait());
+        Context context = new Context(new ContextFile(mappings), new Handles(this::nextHandle), dataPath.newReplyWait());
         try {
             int descriptor = context.file.openForProgram();
             byWatch.put(releases.watch(context.file.descriptor(), Inotify.CLOSE_WRITE), context);
