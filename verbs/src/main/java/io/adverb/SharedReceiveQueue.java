@@ -1,8 +1,8 @@
 package io.adverb;
 
+import io.adverb.spi.SharedReceiveQueueDriver;
 import java.util.HashSet;
 import java.util.Set;
-import io.adverb.spi.SharedReceiveQueueDriver;
 
 /**
  * Receives that any of many queue pairs may use, so that memory follows the traffic and not the number of peers. The

@@ -71,6 +71,7 @@ public final class Sysfs implements AutoCloseable {
         write(PORT + "link_layer", "Ethernet");
         write(PORT + "state", "4: ACTIVE");
         write(PORT + "phys_state", "5: LinkUp");
+        write(PORT + "rate", "10 Gb/sec (1X QDR)");
         write(PORT + "pkeys/0", "0xffff");
         writeGids(gids.entries());
         gids.onChange(() -> writeGids(gids.entries()));

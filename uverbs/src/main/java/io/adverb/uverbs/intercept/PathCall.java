@@ -18,7 +18,9 @@ record PathCall(int number, Kind kind, int pathArgument) {
         STAT_WITH_FLAGS,
         STATX,
         ACCESS,
-        READLINK
+        READLINK,
+        /** Reading extended attributes, as {@code ls -l} does. */
+        ATTRIBUTES
     }
 
     static final List<PathCall> ALL = all();
@@ -31,6 +33,10 @@ record PathCall(int number, Kind kind, int pathArgument) {
                 new PathCall(Syscall.FACCESSAT.number(), Kind.ACCESS, 1),
                 new PathCall(Syscall.FACCESSAT2.number(), Kind.ACCESS, 1),
                 new PathCall(Syscall.READLINKAT.number(), Kind.READLINK, 1)));
+        // These are getxattr, lgetxattr, listxattr and llistxattr.
+        for (int number : Platform.isArm64() ? List.of(8, 9, 11, 12) : List.of(191, 192, 194, 195)) {
+            calls.add(new PathCall(number, Kind.ATTRIBUTES, 0));
+        }
         if (!Platform.isArm64()) {
             calls.addAll(List.of(
                     new PathCall(2, Kind.OPEN, 0),

@@ -138,6 +138,10 @@ final class PathTraps {
                     yield copyBack(call, status, result, call.argument(next + 2));
                 }
                 case ACCESS -> Syscall.FACCESSAT.call(here, path, call.argument(next));
+                case ATTRIBUTES -> {
+                    long found = Syscall.FACCESSAT.call(here, path, 0);
+                    yield found < 0 ? found : -Errno.EOPNOTSUPP;
+                }
                 case READLINK -> {
                     int room = Math.min((int) call.argument(next + 1), STATX_BYTES);
                     long length = Syscall.READLINKAT.call(here, path, result.address(), room);

@@ -1,7 +1,5 @@
 package io.adverb.uverbs.intercept;
 
-import io.adverb.linux.Procfs;
-import io.adverb.linux.Signals;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.List;
@@ -36,16 +34,5 @@ final class SignalRelay {
                     LaunchException.CANNOT_SUPERVISE,
                     "this JVM cannot catch signals; it needs the module jdk.unsupported, and no -Xrs (" + e + ")");
         }
-    }
-
-    /** Whether the terminal has sent a signal to the command as well as to us, as it does for Ctrl-C. */
-    static boolean reachesByItself(int signal, int processId) {
-        if (signal != Signals.INT) {
-            return false;
-        }
-        String stat = Procfs.read(processId + "/stat");
-        // After the name come the state, the parent, the group, the session, the terminal and its foreground group.
-        String[] fields = stat.substring(stat.lastIndexOf(')') + 1).strip().split(" ", -1);
-        return fields.length > 5 && fields[2].equals(fields[5]);
     }
 }

@@ -41,6 +41,7 @@ public final class Supervisor {
     private final EventLoop loop;
     private final Log log;
     private final boolean waitForDescendants;
+    private final TerminalWitness terminal = new TerminalWitness();
     private int commandId;
     private boolean hasDescendants = true;
     private @Nullable LaunchException failure;
@@ -62,7 +63,8 @@ public final class Supervisor {
         Syscall.PRCTL.call(PR_SET_CHILD_SUBREAPER, 1);
         Signals.restoreDefault(Signals.CHLD);
         SignalRelay.install(signal -> loop.execute(() -> onSignal(signal)));
-        try (Spawn spawn = new Spawn(Inheritance.bytesOf(command), inheritance.privateDescriptors());
+        try (terminal;
+                Spawn spawn = new Spawn(Inheritance.bytesOf(command), inheritance.privateDescriptors());
                 SeccompListener listener = launch(spawn, command.getFirst())) {
             Interceptor interceptor = new Interceptor(listener, loop, devices, log);
             EventLoop.Watch[] watch = new EventLoop.Watch[1];
@@ -127,6 +129,7 @@ public final class Supervisor {
             commandId = processId;
             // The JVM would print its threads. The terminal sends this signal to the command anyway.
             Signals.ignore(Signals.QUIT);
+            terminal.start();
             earlySignals.forEach(signal -> Signals.send(processId, signal));
         }
     }
@@ -146,7 +149,7 @@ public final class Supervisor {
             earlySignals.add(signal);
         } else if (ending != null) {
             signalDescendants(signal);
-        } else if (!SignalRelay.reachesByItself(signal, commandId)) {
+        } else if (signal != Signals.INT || !terminal.hasAlsoInterrupted(commandId)) {
             Signals.send(commandId, signal);
         }
     }

@@ -25,7 +25,6 @@ final class TrappedCall extends Call {
     private final Notification notification;
     private boolean answered;
     private boolean resumesApart;
-    private long sharedSignalsSeen;
 
     TrappedCall(SeccompListener listener, EventLoop loop, ProcessCopier copier, Notification notification) {
         super(copier, notification.threadId());
@@ -100,28 +99,21 @@ final class TrappedCall extends Call {
             if (answered) {
                 return;
             }
-            int errno = isWaiting() ? interruption() : Errno.ESRCH;
-            if (errno == 0) {
+            if (isWaiting() && !isSignalled()) {
                 hold(onAbandoned);
             } else {
                 onAbandoned.run();
-                answer(-errno);
+                answer(-ERESTARTSYS);
             }
         });
     }
 
-    private int interruption() {
-        String status = Procfs.read(threadId() + "/status");
-        long unblocked = ~Procfs.number(status, "SigBlk", 16);
-        long shared = Procfs.number(status, "ShdPnd", 16) & unblocked;
-        boolean own = (Procfs.number(status, "SigPnd", 16) & unblocked) != 0;
-        // A signal for the process goes to the main thread if that accepts it.
-        if (own || (shared != 0 && Procfs.number(status, "Tgid", 10) == threadId())) {
-            return own || Procfs.number(status, "Threads", 10) == 1 ? ERESTARTSYS : Errno.EINTR;
-        }
-        // One that stays pending has been taken by no other thread, so it may be waiting for this one.
-        boolean unclaimed = (shared & sharedSignalsSeen) != 0;
-        sharedSignalsSeen = shared;
-        return unclaimed ? Errno.EINTR : 0;
+    /**
+     * Linux lets the thread sleep interruptibly until something wants it, be that a handler, a stop or a debugger, and
+     * uninterruptibly from then on. The pending signals would not tell which thread they are for.
+     */
+    private boolean isSignalled() {
+        String stat = Procfs.read(threadId() + "/task/" + threadId() + "/stat");
+        return stat.startsWith(") D", stat.lastIndexOf(')'));
     }
 }

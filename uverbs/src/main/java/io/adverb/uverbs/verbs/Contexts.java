@@ -29,7 +29,8 @@ final class Contexts {
 
     /** Makes a context, and returns the program's descriptor for it. */
     int open() {
-        Context context = new Context(new ContextFile(mappings), new Handles(this::nextHandle), dataPath.newReplyWait());
+        Context context =
+                new Context(new ContextFile(mappings), new Handles(this::nextHandle), dataPath.newReplyWait());
         try {
             int descriptor = context.file.openForProgram();
             byWatch.put(releases.watch(context.file.descriptor(), Inotify.CLOSE_WRITE), context);

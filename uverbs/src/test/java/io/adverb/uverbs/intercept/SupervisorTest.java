@@ -36,6 +36,8 @@ class SupervisorTest {
         Files.createSymbolicLink(device.resolve("link"), Path.of("node_type"));
         Result result = run(false, "sh", "-ec", """
                 ls /sys/class/infiniband
+                ls -lL /sys/class/infiniband/rxe0 > /dev/null
+                ls -l /sys/class/infiniband > /dev/null
                 cat /sys//class/./net/../infiniband/rxe0/node_type
                 readlink /sys/class/infiniband/rxe0/link
                 stat -c '%F %t:%T' /dev/infiniband/uverbs0
@@ -73,6 +75,68 @@ class SupervisorTest {
                         0,
                         "1003 1004 True\n%d\n7 %d\n%d\n4\n%d\n%d\n"
                                 .formatted(Errno.EFAULT, Errno.ENOTTY, Errno.ESPIPE, Errno.EINTR, Errno.EAGAIN)));
+    }
+
+    @Test
+    void aHeldCallRestartsAndStopsAsTheKernelsWould() throws Exception {
+        Result result = run(false, "python3", "-c", """
+                import ctypes, errno, os, signal, threading, time
+                libc = ctypes.CDLL(None, use_errno=True)
+                cm = os.open('/dev/infiniband/rdma_cm', os.O_RDWR)
+                child = os.fork()
+                if child == 0:
+                    threading.Thread(target=libc.write, args=(cm, b'x', 1)).start()
+                    time.sleep(20)
+                    os._exit(0)
+                time.sleep(0.2)
+                os.kill(child, signal.SIGSTOP)
+                signal.alarm(20)
+                print(os.WIFSTOPPED(os.waitpid(child, os.WUNTRACED)[1]))
+                os.kill(child, signal.SIGKILL)
+                def interrupt():
+                    time.sleep(0.2)
+                    os.set_blocking(cm, False)
+                    os.kill(os.getpid(), signal.SIGUSR1)
+                    time.sleep(20)
+                signal.signal(signal.SIGUSR1, lambda *_: None)
+                signal.siginterrupt(signal.SIGUSR1, False)
+                threading.Thread(target=interrupt, daemon=True).start()
+                libc.write(cm, b'x', 1)
+                print(errno.errorcode[ctypes.get_errno()])
+                """);
+        assertThat(result).isEqualTo(new Result(0, "True\nEAGAIN\n"));
+    }
+
+    @Test
+    void onATerminalEachInterruptComesOnceWhoeverSendsIt() throws Exception {
+        List<String> command = new ArrayList<>(List.of("python3", "-c", """
+                import os, pty, signal, sys
+                pid, terminal = pty.fork()
+                if pid == 0:
+                    signal.signal(signal.SIGINT, signal.SIG_DFL)
+                    os.execv(sys.argv[1], sys.argv[1:])
+                signal.alarm(30)
+                lines = open(terminal)
+                def show(): print(lines.readline().strip().replace('^C', ''), end=' ', flush=True)
+                show()
+                for typed in False, True, False:
+                    os.write(terminal, b'\\x03') if typed else os.kill(pid, signal.SIGINT)
+                    show()
+                os.kill(pid, signal.SIGTERM)
+                show()
+                os.wait()
+                """));
+        command.addAll(supervised(false, "python3", "-uc", """
+                import signal, time
+                wanted = {signal.SIGINT, signal.SIGTERM}
+                signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
+                print('ready')
+                while signal.sigwait(wanted) == signal.SIGINT:
+                    time.sleep(0.2)
+                    print('twice' if signal.sigpending() else 'once')
+                print('end')
+                """));
+        assertThat(finish(start(command))).isEqualTo(new Result(0, "ready once once once end "));
     }
 
     @Test
