@@ -133,8 +133,8 @@ final class Station {
             try {
                 InetSocketAddress from = (InetSocketAddress) receiver.receive(datagram.clear());
                 if (!from.equals(latest)) {
-                    latest = from;
                     source = Gid.of(from.getAddress());
+                    latest = from;
                 }
                 deliver(packet, datagram.flip(), source, from.getPort());
             } catch (IOException e) {
@@ -142,6 +142,9 @@ final class Station {
                     Journal.debug(() -> "receiving on " + local.address().getHostAddress() + ": " + e.getMessage());
                     LockSupport.parkNanos(PAUSE_AFTER_ERROR_NANOS);
                 }
+            } catch (OutOfMemoryError e) {
+                // Were this thread to end, the address would stay deaf. The datagram counts as lost.
+                LockSupport.parkNanos(PAUSE_AFTER_ERROR_NANOS);
             }
         }
     }
