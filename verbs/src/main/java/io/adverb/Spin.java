@@ -6,9 +6,9 @@ import io.adverb.spi.DeviceDriver;
  * How a platform thread waits before it sleeps. The scheduler often puts a thread and its peer on one core, where plain
  * spinning only delays the answer, so the thread offers its core now and then.
  */
-final class Spin {
-    private static final ThreadLocal<Spin> CURRENT = ThreadLocal.withInitial(Spin::new);
+class Spin {
     private static final boolean HAS_OTHER_CORES = Runtime.getRuntime().availableProcessors() > 1;
+    private static final ThreadLocal<Spin> CURRENT = ThreadLocal.withInitial(() -> new Spin(System.nanoTime(), HAS_OTHER_CORES));
     private static final long YIELD_INTERVAL_NANOS = 2_000;
 
     /** A yield that takes this long has let another thread run. */
@@ -22,12 +22,16 @@ final class Spin {
 
     private static final long LONGEST_PENALTY_NANOS = 100_000_000;
 
+    private final boolean hasOtherCores;
     private boolean sharesCore;
 
     /** By {@link System#nanoTime}, since a thread may wait on several devices, and each has a clock of its own. */
-    private long yieldsAgainAtNanos = System.nanoTime();
+    private long yieldsAgainAtNanos;
 
-    private Spin() {}
+    Spin(long nowNanos, boolean hasOtherCores) {
+        this.hasOtherCores = hasOtherCores;
+        yieldsAgainAtNanos = nowNanos;
+    }
 
     /** Lets the device work until the condition holds, at least once, and returns false if the time runs out. */
     static boolean until(Condition condition, DeviceDriver driver, long nanos) {
@@ -38,13 +42,13 @@ final class Spin {
                         && CURRENT.get().repeat(condition, driver, nanos));
     }
 
-    private boolean repeat(Condition condition, DeviceDriver driver, long nanos) {
-        long nowNanos = System.nanoTime();
+    final boolean repeat(Condition condition, DeviceDriver driver, long nanos) {
+        long nowNanos = nanoTime();
         long endNanos = nowNanos + nanos;
         long yieldAtNanos = sharesCore ? nowNanos : nowNanos + YIELD_INTERVAL_NANOS;
-        for (; nowNanos - endNanos < 0; nowNanos = System.nanoTime()) {
+        for (; nowNanos - endNanos < 0; nowNanos = nanoTime()) {
             if (nowNanos - yieldsAgainAtNanos < 0) {
-                if (!HAS_OTHER_CORES) {
+                if (!hasOtherCores) {
                     return false;
                 }
             } else if (nowNanos - yieldAtNanos >= 0) {
@@ -58,11 +62,21 @@ final class Spin {
         return false;
     }
 
-    /** Returns the time afterwards. */
+    // Tests replace these two, to stand in for the scheduler.
+
+    long nanoTime() {
+        return System.nanoTime();
+    }
+
     @SuppressWarnings("ThreadPriorityCheck")
-    private long offerCore(long beforeNanos) {
+    void yieldCore() {
         Thread.yield();
-        long afterNanos = System.nanoTime();
+    }
+
+    /** Returns the time afterwards. */
+    private long offerCore(long beforeNanos) {
+        yieldCore();
+        long afterNanos = nanoTime();
         long awayNanos = afterNanos - beforeNanos;
         sharesCore = awayNanos > SWITCH_NANOS;
         if (awayNanos > HOG_NANOS) {

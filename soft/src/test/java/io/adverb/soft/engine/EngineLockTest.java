@@ -1,5 +1,6 @@
 package io.adverb.soft.engine;
 
+import java.util.concurrent.FutureTask;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
@@ -73,5 +74,39 @@ class EngineLockTest {
         assertThat(stillInterrupted).isNotDone();
         lock.unlock();
         assertThat(stillInterrupted.join()).isTrue();
+    }
+
+    @Test
+    void virtualWaitersGiveUpTheirCarriersToAnOwnerThatNeedsOne() throws Exception {
+        int waiters = Runtime.getRuntime().availableProcessors() + 1;
+        CountDownLatch owned = new CountDownLatch(1);
+        CountDownLatch arrived = new CountDownLatch(waiters);
+        FutureTask<Long> owner = new FutureTask<>(() -> {
+            lock.lock();
+            try {
+                owned.countDown();
+                arrived.await();
+                return guarded;
+            } finally {
+                lock.unlock();
+            }
+        });
+        Thread.ofVirtual().start(owner);
+        owned.await();
+        List<Thread> threads = new ArrayList<>();
+        for (int index = 0; index < waiters; index++) {
+            threads.add(Thread.ofVirtual().start(() -> {
+                arrived.countDown();
+                lock.lock();
+                guarded++;
+                lock.unlock();
+            }));
+        }
+        assertThat(owner.get()).isZero();
+        for (Thread thread : threads) {
+            thread.join();
+        }
+        assertThat(guarded).isEqualTo(waiters);
+        assertThat(lock.tryLock()).as("free, with nobody still counted as waiting").isTrue();
     }
 }

@@ -28,6 +28,9 @@ final class Side implements AutoCloseable {
     /** The method of the link or of a flow whose next call finds the heap full. */
     final AtomicReference<String> outOfMemoryIn = new AtomicReference<>();
 
+    /** Runs at the start of each turn, on the thread that takes it. */
+    volatile Runnable onTurn = () -> {};
+
     final Engine engine;
     final Device device;
     final QueuePair pair;
@@ -83,7 +86,10 @@ final class Side implements AutoCloseable {
         return type.cast(Proxy.newProxyInstance(
                 type.getClassLoader(), new Class<?>[] {type}, (_, method, arguments) -> {
                     String name = method.getName();
-                    turns.addAndGet(name.equals("receive") ? 1 : 0);
+                    if (name.equals("receive")) {
+                        turns.incrementAndGet();
+                        onTurn.run();
+                    }
                     String failing = outOfMemoryIn.get();
                     if (name.equals(failing) && outOfMemoryIn.compareAndSet(failing, null)) {
                         throw new OutOfMemoryError("planted");

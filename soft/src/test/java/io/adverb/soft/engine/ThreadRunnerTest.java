@@ -1,5 +1,9 @@
 package io.adverb.soft.engine;
 
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.Set;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -64,6 +68,35 @@ class ThreadRunnerTest {
         } while (near.turns.get() + far.turns.get() != before);
         assertThat(before).isPositive();
         assertThat(waiting.cancel(true)).isTrue();
+    }
+
+    @Test
+    void aPollerWaitsForABusyBackgroundThreadAndCallsItOff() throws InterruptedException {
+        try (Side stopped = new Side(true)) {
+            stopped.connect(near.pair.number());
+            near.connect(stopped.pair.number());
+            CompletableFuture<Thread> busy = new CompletableFuture<>();
+            CompletableFuture<Void> release = new CompletableFuture<>();
+            Set<Thread> turners = ConcurrentHashMap.newKeySet();
+            stopped.onTurn = () -> {
+                turners.add(Thread.currentThread());
+                busy.complete(Thread.currentThread());
+                release.join();
+            };
+            near.pair.write(1, near.region, 0, 8, stopped.region.remote(), 0);
+            Thread background = busy.join();
+            Thread poller = Thread.ofPlatform().start(stopped.engine.runner()::progress);
+            while (poller.isAlive() && poller.getState() != Thread.State.TIMED_WAITING) {
+                Thread.sleep(1);
+            }
+            release.complete(null);
+            poller.join();
+            assertThat(turners).containsOnly(background, poller);
+            // Only a background thread that stands by parks on the runner.
+            while (!(LockSupport.getBlocker(background) instanceof ThreadRunner)) {
+                Thread.sleep(1);
+            }
+        }
     }
 
     @Test
