@@ -8,7 +8,8 @@ import io.adverb.spi.DeviceDriver;
  */
 class Spin {
     private static final boolean HAS_OTHER_CORES = Runtime.getRuntime().availableProcessors() > 1;
-    private static final ThreadLocal<Spin> CURRENT = ThreadLocal.withInitial(() -> new Spin(System.nanoTime(), HAS_OTHER_CORES));
+    private static final ThreadLocal<Spin> CURRENT =
+            ThreadLocal.withInitial(() -> new Spin(System.nanoTime(), HAS_OTHER_CORES));
     private static final long YIELD_INTERVAL_NANOS = 2_000;
 
     /** A yield that takes this long has let another thread run. */

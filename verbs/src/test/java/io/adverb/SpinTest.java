@@ -21,8 +21,8 @@ class SpinTest {
     private int turns;
     private int turnsNeeded = Integer.MAX_VALUE;
 
-    private final DeviceDriver driver = (DeviceDriver) Proxy.newProxyInstance(
-            getClass().getClassLoader(), new Class<?>[] {DeviceDriver.class}, (_, _, _) -> {
+    private final DeviceDriver driver = (DeviceDriver)
+            Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {DeviceDriver.class}, (_, _, _) -> {
                 turns++;
                 clockNanos += TURN_NANOS;
                 return null;

@@ -1,12 +1,12 @@
 package io.adverb.soft.engine;
 
-import java.util.concurrent.FutureTask;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 
 class EngineLockTest {
@@ -107,6 +107,8 @@ class EngineLockTest {
             thread.join();
         }
         assertThat(guarded).isEqualTo(waiters);
-        assertThat(lock.tryLock()).as("free, with nobody still counted as waiting").isTrue();
+        assertThat(lock.tryLock())
+                .as("free, with nobody still counted as waiting")
+                .isTrue();
     }
 }

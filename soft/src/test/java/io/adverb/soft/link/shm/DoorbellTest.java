@@ -1,9 +1,6 @@
 package io.adverb.soft.link.shm;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
-import java.lang.invoke.MethodHandle;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.linux.AbstractSockets;
@@ -13,6 +10,9 @@ import io.adverb.linux.Errno;
 import io.adverb.linux.SealedFile;
 import io.adverb.linux.Syscall;
 import io.adverb.soft.link.udp.UdpLink;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.invoke.MethodHandle;
 import java.util.UUID;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
