@@ -3,7 +3,7 @@ import org.jspecify.annotations.NullMarked;
 /** A simulated network in virtual time, and a conformance suite for any device. */
 @NullMarked
 module io.adverb.testkit {
-    requires io.adverb;
+    requires transitive io.adverb;
     requires io.adverb.soft;
     requires static org.jspecify;
     requires static org.junit.jupiter.api;

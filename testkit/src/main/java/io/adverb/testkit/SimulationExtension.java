@@ -1,5 +1,6 @@
 package io.adverb.testkit;
 
+import io.adverb.Device;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import org.junit.jupiter.api.extension.AfterEachCallback;
@@ -37,6 +38,7 @@ final class SimulationExtension implements ParameterResolver, AfterEachCallback 
         }
         SimulatedNetwork network = context.getStore(NAMESPACE).get(SimulatedNetwork.class, SimulatedNetwork.class);
         if (network == null) {
+            checkPaths();
             network = new SimulatedNetwork(seedFor(context));
             context.getStore(NAMESPACE).put(SimulatedNetwork.class, network);
         }
@@ -60,6 +62,15 @@ final class SimulationExtension implements ParameterResolver, AfterEachCallback 
                 tellSeed(failure, network, context);
             }
             throw failure;
+        }
+    }
+
+    /** Build tools leave a test's dependencies on the class path, from where the modules' inner packages are closed. */
+    private static void checkPaths() {
+        if (!Device.class.getModule().isExported("io.adverb.spi", SimulationExtension.class.getModule())) {
+            throw new ExtensionConfigurationException(
+                    "Adverb is on the module path and its test kit is on the class path: put both on one. With Maven, use"
+                            + " Surefire 3.6.1 or later, or set its useModulePath to false");
         }
     }
 
