@@ -1,10 +1,13 @@
 package io.adverb.soft.cm;
 
+import org.jspecify.annotations.Nullable;
+import io.adverb.soft.link.PortClaim;
+import io.adverb.soft.link.Claim;
 import io.adverb.spi.ConnectionListener;
 import io.adverb.spi.ConnectionNotice;
 import java.net.InetAddress;
 
-/** A listening ID's door: it counts the requests that the program has yet to take. */
+/** A listening ID's door: it counts the requests that the program has yet to take, and the handshakes under way. */
 final class Backlog {
     /** What Linux allows a program that asks for no particular number. */
     private static final int DEFAULT_LIMIT = 1024;
@@ -14,6 +17,8 @@ final class Backlog {
     private final boolean ipv6Only;
     private final int limit;
     private int waiting;
+    private int handshakes;
+    private @Nullable Claim lingering;
 
     Backlog(ConnectionListener listener, InetAddress address, boolean ipv6Only, int limit) {
         this.listener = listener;
@@ -37,5 +42,23 @@ final class Backlog {
 
     void onTaken() {
         waiting = Math.max(0, waiting - 1);
+    }
+
+    void onHandshakeBegun() {
+        handshakes++;
+    }
+
+    void onHandshakeOver() {
+        if (--handshakes == 0 && lingering != null) {
+            lingering.close();
+            lingering = null;
+        }
+    }
+
+    /** A peer repeats its request until it has an answer, and any other device on the address would refuse the copy. */
+    void beforeClosing(PortClaim port) {
+        if (handshakes > 0) {
+            lingering = port.linger();
+        }
     }
 }

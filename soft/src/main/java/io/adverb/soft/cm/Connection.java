@@ -63,6 +63,9 @@ final class Connection implements Conversation, Outbox.Sender {
     /** Our request while it is unanswered. */
     private @Nullable Mad request;
 
+    /** Where the peer's request came in, until the handshake is over. */
+    private @Nullable Backlog door;
+
     private @Nullable PeerKey remote;
     private @Nullable Pulse pulse;
     private Liveness.@Nullable Watch watch;
@@ -97,9 +100,11 @@ final class Connection implements Conversation, Outbox.Sender {
         return connection;
     }
 
-    static Connection requested(Switchboard board, Id owner, Path path, Terms terms, PeerKey remote, long transaction) {
+    static Connection requested(Switchboard board, Id owner, Backlog door, Path path, Terms terms, PeerKey remote, long transaction) {
         Connection connection = new Connection(board, owner, path, terms, transaction, State.REQUEST_RECEIVED);
         connection.meet(remote);
+        connection.door = door;
+        door.onHandshakeBegun();
         return connection;
     }
 
@@ -383,12 +388,20 @@ final class Connection implements Conversation, Outbox.Sender {
 
     private void becomeEstablished() {
         state = State.ESTABLISHED;
+        leaveDoor();
         establishedNanos = board.adapter.nowNanos();
         Journal.connection(ConnectionNotice.of(ConnectionEvent.Type.ESTABLISHED), path.local(), path.remote());
         line.settle();
         board.unconfirmed.remove(terms.localQueuePair, this);
         pulse = new Pulse(board.adapter, this, terms.localQueuePair, remoteId());
         watch = board.liveness.watch(path.peer(), Objects.requireNonNull(remote).guid(), pulse);
+    }
+
+    private void leaveDoor() {
+        if (door != null) {
+            door.onHandshakeOver();
+            door = null;
+        }
     }
 
     private void stopWatching() {
@@ -416,6 +429,7 @@ final class Connection implements Conversation, Outbox.Sender {
 
     private void end(@Nullable Mad rejection) {
         state = State.ENDED;
+        leaveDoor();
         request = null;
         stopWatching();
         line.close();

@@ -1,5 +1,6 @@
 package io.adverb.soft.cm;
 
+import io.adverb.soft.link.Claim;
 import io.adverb.ConnectionEvent;
 import io.adverb.ConnectionParameters;
 import io.adverb.PortSpace;
@@ -123,14 +124,22 @@ sealed interface Lookup extends Conversation {
         private final Path path;
         private final PeerKey remote;
         private final Mad request;
+        private final Backlog door;
+
+        /** The listener may close before the answer, and repeats must still be heard. */
+        private final Claim address;
+
         private boolean answered;
 
-        Server(Switchboard board, Path path, PeerKey remote, Mad request) {
+        Server(Switchboard board, Backlog door, Path path, PeerKey remote, Mad request) {
+            address = board.link().bind(path.local().getAddress());
+            this.door = door;
             this.board = board;
             this.path = path;
             this.remote = remote;
             this.request = request;
             board.byRemoteId.put(remote, this);
+            door.onHandshakeBegun();
         }
 
         @Override
@@ -166,6 +175,8 @@ sealed interface Lookup extends Conversation {
             board.byRemoteId.remove(remote);
             board.timeWait.remember(remote, answer);
             board.outbox.sendOnce(path.vector(), answer);
+            door.onHandshakeOver();
+            address.close();
         }
     }
 }

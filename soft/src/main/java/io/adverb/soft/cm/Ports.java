@@ -105,6 +105,9 @@ final class Ports {
         void release() {
             if (--holders == 0) {
                 leases.computeIfPresent(key, (_, held) -> held.remove(this) && held.isEmpty() ? null : held);
+                if (listener != null) {
+                    listener.beforeClosing(claim);
+                }
                 claim.close();
             }
         }

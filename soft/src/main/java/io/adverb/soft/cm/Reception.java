@@ -81,7 +81,12 @@ final class Reception {
             Path path = pathOf(back, port, sourcePort);
             if (path != null) {
                 Id id = new Id(board, PortSpace.DATAGRAM);
-                id.begin(new Lookup.Server(board, path, remote, request));
+                try {
+                    id.begin(new Lookup.Server(board, backlog, path, remote, request));
+                } catch (RdmaException addressGone) {
+                    board.link().counters().increment(Counter.SEND_FAILURES);
+                    return;
+                }
                 byte[] privateData = request.getBytes(SidrReq.PRIVATE_DATA);
                 backlog.report(id, requestNotice(ConnectionParameters.defaults().privateData(privateData)));
             }
@@ -113,7 +118,7 @@ final class Reception {
         ConnectionParameters theirs = terms.readRequest(request);
         Id id = new Id(board, PortSpace.RELIABLE);
         try {
-            id.begin(Connection.requested(board, id, path, terms, remote, request.transaction()));
+            id.begin(Connection.requested(board, id, backlog, path, terms, remote, request.transaction()));
         } catch (RdmaException noFlow) {
             refuse(request, back, Rejections.NO_RESOURCES);
             return;

@@ -6,4 +6,10 @@ public interface PortClaim extends Claim {
 
     /** Says that connection requests for this port are now expected, so the link should steer them here. */
     void listen();
+
+    /**
+     * Keeps a listener's requests coming here after this claim has closed, unless another listens for them. The port
+     * itself is not held.
+     */
+    Claim linger();
 }

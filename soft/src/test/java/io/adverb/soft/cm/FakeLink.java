@@ -82,6 +82,11 @@ final class FakeLink implements Link {
 
         @Override
         public void listen() {}
+
+        @Override
+        public Claim linger() {
+            return new Hold("former listener on " + port);
+        }
     }
 
     final class OpenFlow extends Hold implements Flow {

@@ -133,6 +133,20 @@ final class Connections extends Area {
     }
 
     @Checks
+    void aRequestThatWasTakenOutlivesItsListener() throws Exception {
+        // On a shared address, what belongs to nobody goes to the client's device if that was there first.
+        near.device.listen(near.anyPort());
+        Listener listener = far.device.listen(far.anyPort());
+        Rig.Job<Connection> client = rig.fork(() -> near.device.connect(listener.localAddress(), OPTIONS));
+        ConnectionRequest request = present(listener.poll(PATIENCE), "the request");
+        listener.close();
+        // The client repeats its request meanwhile.
+        rig.pass(MOMENT.multipliedBy(4));
+        Connection server = request.accept(OPTIONS);
+        carriesAMessage(new Pair<>(client.join(), server));
+    }
+
+    @Checks
     void aPortIsHeldAgainstEveryDeviceUntilItsListenerCloses() {
         Device neighbour = rig.open(Rig.Side.FAR);
         Listener listener = far.device.listen(far.anyPort());

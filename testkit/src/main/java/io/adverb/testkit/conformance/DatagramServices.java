@@ -52,6 +52,19 @@ final class DatagramServices extends IdArea {
     }
 
     @Checks(needs = DATAGRAMS)
+    void aLookUpThatWasTakenOutlivesItsListener() throws InterruptedException {
+        ConnectionId listener = listening(PortSpace.DATAGRAM, 4);
+        resolved(PortSpace.DATAGRAM, listener).connect(PARAMETERS);
+        ConnectionId request = event(servers, ConnectionEvent.Type.CONNECT_REQUEST).id();
+        listener.close();
+        // The client repeats its look-up meanwhile.
+        rig.pass(MOMENT.multipliedBy(4));
+        request.attach(far.domain.createQueuePair(DATAGRAM));
+        request.accept(PARAMETERS);
+        event(clients, ConnectionEvent.Type.ESTABLISHED);
+    }
+
+    @Checks(needs = DATAGRAMS)
     void aRefusedOrMissingServiceIsUnreachable() throws InterruptedException {
         ConnectionId listener = listening(PortSpace.DATAGRAM, 4);
         listening(PortSpace.DATAGRAM, 4);

@@ -1,5 +1,7 @@
 package io.adverb.testkit.network;
 
+import java.util.stream.Stream;
+import io.adverb.soft.link.Claim;
 import io.adverb.PortSpace;
 import io.adverb.RdmaException;
 import io.adverb.RdmaException.Reason;
@@ -16,6 +18,7 @@ final class Ports {
     private static final int FREE_PORTS = 32_768;
 
     private final List<Held> held = new ArrayList<>();
+    private final List<Held> lingering = new ArrayList<>();
 
     PortClaim claim(SimulatedLink link, PortSpace space, InetAddress address, int port, boolean ipv6Only) {
         int start = port == 0 ? link.random().nextInt(FREE_PORTS) : 0;
@@ -37,7 +40,7 @@ final class Ports {
 
     @Nullable
     SimulatedLink listener(PortSpace space, InetAddress address, int port) {
-        for (Held claim : held) {
+        for (Held claim : all().toList()) {
             if (claim.listening && claim.space == space && claim.port == port && claim.covers(address)) {
                 return claim.link;
             }
@@ -46,11 +49,17 @@ final class Ports {
     }
 
     List<Integer> heldBy(SimulatedLink link) {
-        return held.stream().filter(claim -> claim.link == link).map(Held::port).toList();
+        return all().filter(claim -> claim.link == link).map(Held::port).toList();
     }
 
     void releaseAll(SimulatedLink link) {
         held.removeIf(claim -> claim.link == link);
+        lingering.removeIf(claim -> claim.link == link);
+    }
+
+    /** Those that linger come last. */
+    private Stream<Held> all() {
+        return Stream.concat(held.stream(), lingering.stream());
     }
 
     private final class Held implements PortClaim {
@@ -88,6 +97,12 @@ final class Ports {
         @Override
         public void listen() {
             listening = true;
+        }
+
+        @Override
+        public Claim linger() {
+            lingering.add(this);
+            return () -> lingering.remove(this);
         }
 
         @Override

@@ -1,5 +1,7 @@
 package io.adverb.testkit.faults;
 
+import io.adverb.testkit.network.Rule;
+import io.adverb.ConnectionRequest;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -126,6 +128,25 @@ class PeerTroubleTest {
             assertThat(accepted.join())
                     .filteredOn(Connection::isConnected)
                     .containsExactly(accepted.join().getLast());
+        });
+    }
+
+    @Test
+    void aNeighbourOutlivesALostReplyFromAListenerThatHasClosed() {
+        Seeds.run(3, network -> {
+            Host host = network.addHost();
+            Node server = host.addNode();
+            Listener listener = server.device().listen(new InetSocketAddress(host.ipv4(), 7));
+            Device client = host.addNode().device();
+            Task<Connection> connected = network.fork(() -> client.connect(listener.localAddress()));
+            ConnectionRequest request = listener.poll(SECOND);
+            listener.close();
+            network.runFor(Duration.ofMillis(5));
+            Rule lost = network.faults().drop(_ -> true).once();
+            request.accept(ConnectionOptions.defaults());
+            works(connected.join());
+            assertThat(lost.hits()).isOne();
+            assertThat(server.holdings()).doesNotContain("the port 7");
         });
     }
 

@@ -1,5 +1,6 @@
 package io.adverb.soft.link.portable;
 
+import io.adverb.soft.link.Claim;
 import io.adverb.PortSpace;
 import io.adverb.RdmaException;
 import io.adverb.RdmaException.Reason;
@@ -32,7 +33,7 @@ final class Ports {
             int port = any ? FREE_PORTS + (start + attempt) % FREE_PORTS : local.getPort();
             Lease lease = new Lease(owner, (int) IpService.serviceId(space, port), local.getAddress(), ipv6Only);
             List<Lease> rivals = byService.computeIfAbsent(lease.service, _ -> new ArrayList<>(1));
-            if (rivals.stream().noneMatch(rival -> rival.covers(lease.address) || lease.covers(rival.address))) {
+            if (rivals.stream().noneMatch(lease::conflictsWith)) {
                 rivals.add(lease);
                 return lease;
             }
@@ -47,16 +48,26 @@ final class Ports {
     }
 
     synchronized int listeningSlot(int service, InetAddress address) {
+        int formerSlot = Steering.NOBODY;
         for (Lease lease : byService.getOrDefault(service, List.of())) {
             if (lease.listening && lease.covers(address)) {
                 return lease.owner.slot;
             }
+            if (lease.former && lease.covers(address)) {
+                formerSlot = lease.owner.slot;
+            }
         }
-        return Steering.NOBODY;
+        return formerSlot;
     }
 
     synchronized void releaseAll(Inbox owner) {
         byService.values().removeIf(leases -> leases.removeIf(lease -> lease.owner.equals(owner)) && leases.isEmpty());
+    }
+
+    private synchronized Claim addFormer(Lease lease) {
+        lease.former = true;
+        byService.computeIfAbsent(lease.service, _ -> new ArrayList<>(1)).add(lease);
+        return lease;
     }
 
     private synchronized void release(Lease lease) {
@@ -71,6 +82,9 @@ final class Ports {
         private final boolean takesIpv4;
         volatile boolean listening;
 
+        /** Whether it only stands for a listener that lingers. */
+        boolean former;
+
         Lease(Inbox owner, int service, InetAddress address, boolean ipv6Only) {
             this.owner = owner;
             this.service = service;
@@ -83,6 +97,10 @@ final class Ports {
             return address.isAnyLocalAddress() ? ofItsFamily : address.equals(other);
         }
 
+        boolean conflictsWith(Lease rival) {
+            return !rival.former && (rival.covers(address) || covers(rival.address));
+        }
+
         @Override
         public int port() {
             return service & 0xffff;
@@ -91,6 +109,11 @@ final class Ports {
         @Override
         public void listen() {
             listening = true;
+        }
+
+        @Override
+        public Claim linger() {
+            return addFormer(new Lease(owner, service, address, !takesIpv4));
         }
 
         @Override

@@ -1,5 +1,8 @@
 package io.adverb.soft.link.udp;
 
+import io.adverb.soft.link.Claim;
+import java.util.HashSet;
+import java.util.Set;
 import io.adverb.PortSpace;
 import io.adverb.RdmaException;
 import io.adverb.RdmaException.Reason;
@@ -34,6 +37,7 @@ final class Ports {
     private final RandomGenerator random;
     private final List<Run> runs = new ArrayList<>();
     private final List<Held> listeners = new ArrayList<>();
+    private final Set<Integer> formerListenerNames = new HashSet<>();
 
     Ports(Registry registry, int slot, RandomGenerator random) {
         this.registry = registry;
@@ -58,6 +62,8 @@ final class Ports {
     }
 
     void close() {
+        formerListenerNames.forEach(Descriptors::close);
+        formerListenerNames.clear();
         while (!listeners.isEmpty()) {
             listeners.getLast().close();
         }
@@ -193,6 +199,30 @@ final class Ports {
                 stopListening();
                 throw Failures.of("listen on port " + port(), e);
             }
+        }
+
+        @Override
+        public Claim linger() {
+            int name;
+            try {
+                name = registry.publishFormerListener(coverage, service, slot);
+            } catch (ErrnoException e) {
+                // Closing must not fail, and at worst a repeated request is refused.
+                return () -> {};
+            }
+            formerListenerNames.add(name);
+            return new Claim() {
+                private boolean ended;
+
+                @Override
+                public void close() {
+                    if (!ended && formerListenerNames.remove(name)) {
+                        Descriptors.close(name);
+                        bindings.steerSoon(coverage);
+                    }
+                    ended = true;
+                }
+            };
         }
 
         @Override

@@ -16,6 +16,7 @@ import java.util.random.RandomGenerator;
  * slot/SLOT                               a device, which accepts its strays here
  * port/SERVICE/COUNT/COVERAGE             a run of connection-manager ports
  * at/listener/COVERAGE/SERVICE/SLOT/NONCE where requests for a port belong
+ * at/former/COVERAGE/SERVICE/SLOT/NONCE   the same if nobody listens: a closed listener with handshakes to finish
  * at/member/ADDRESS/SLOT/INDEX/NONCE      a device's place among the sockets that share an address
  * </pre>
  *
@@ -68,6 +69,11 @@ final class Registry {
     }
 
     /** Returns a descriptor that keeps the fact published. */
+    int publishFormerListener(Coverage coverage, int service, int slot) {
+        return publish("former", coverage, service, slot);
+    }
+
+    /** Returns a descriptor that keeps the fact published. */
     int publishMember(Coverage address, int slot, int index) {
         return publish("member", address, slot, index);
     }
@@ -82,6 +88,8 @@ final class Registry {
             }
             if (fields[0].equals("listener")) {
                 residents.slotByService().put(key, value);
+            } else if (fields[0].equals("former")) {
+                residents.slotByService().putIfAbsent(key, value);
             } else if (fields[0].equals("member") && key <= 0xff) {
                 // A device that is moving shows two places, and it only ever moves down.
                 residents

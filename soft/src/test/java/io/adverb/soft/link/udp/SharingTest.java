@@ -1,5 +1,7 @@
 package io.adverb.soft.link.udp;
 
+import io.adverb.soft.link.Claim;
+import java.util.function.Consumer;
 import static io.adverb.PortSpace.DATAGRAM;
 import static io.adverb.PortSpace.RELIABLE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -95,6 +97,34 @@ class SharingTest extends LinkFixture {
         sender.send(flow, Packets.request(RELIABLE, 9, sender.slot()));
 
         assertThat(sender.next().packet()).isEqualTo(Packets.request(RELIABLE, 9, sender.slot()));
+    }
+
+    @Test
+    void aClosedListenerThatLingersHasItsRequestsOnlyWhileNobodyElseListens() {
+        sender.bind(there);
+        Station former = station().bind(there);
+        Station successor = station().bind(there);
+        InetSocketAddress address = new InetSocketAddress(there, 9);
+        byte[] request = Packets.request(RELIABLE, 9, sender.slot());
+        Consumer<Station> assertGoesTo = device -> {
+            former.settle();
+            successor.settle();
+            sender.send(flow, request);
+            assertThat(device.next().packet()).isEqualTo(request);
+        };
+        Claim lingering;
+        try (PortClaim first = former.link.claimPort(RELIABLE, address, false)) {
+            first.listen();
+            lingering = first.linger();
+        }
+        assertGoesTo.accept(former);
+        try (PortClaim second = successor.link.claimPort(RELIABLE, address, false)) {
+            second.listen();
+            assertGoesTo.accept(successor);
+        }
+        assertGoesTo.accept(former);
+        lingering.close();
+        assertGoesTo.accept(sender);
     }
 
     @Test
