@@ -21,7 +21,7 @@ public interface Link extends AutoCloseable {
     /** The UDP port of RoCEv2. */
     int ROCE_PORT = 4791;
 
-    /** Slots are 1 to this. */
+    /** Slots are 1 to this, but for a few more that only the portable link takes. */
     int MAX_SLOT = 250;
 
     /** Returns what carries the packets that do not go through shared memory. */

@@ -11,6 +11,12 @@ import java.util.random.RandomGenerator;
 final class Exchange {
     static final Ports PORTS = new Ports();
 
+    /**
+     * The slots after the UDP link's, which are taken first. The JDK cannot claim a slot's name, and a peer on this host
+     * would send through shared memory to whichever device holds it.
+     */
+    private static final int OWN_SLOTS = 4;
+
     private static final Map<Integer, Inbox> BY_SLOT = new HashMap<>();
 
     /** By the address's text, which unlike the address itself includes its scope. */
@@ -24,9 +30,10 @@ final class Exchange {
                     RdmaException.Reason.LIMIT_REACHED,
                     "this process has " + Link.MAX_SLOT + " software devices open: close one, or share a device");
         }
+        boolean hasOwn = BY_SLOT.keySet().stream().filter(taken -> taken > Link.MAX_SLOT).count() < OWN_SLOTS;
         int slot;
         do {
-            slot = 1 + random.nextInt(Link.MAX_SLOT);
+            slot = 1 + (hasOwn ? Link.MAX_SLOT + random.nextInt(OWN_SLOTS) : random.nextInt(Link.MAX_SLOT));
         } while (BY_SLOT.putIfAbsent(slot, inbox) != null);
         inbox.slot = slot;
         return slot;
