@@ -1,11 +1,11 @@
 package io.adverb.soft.cm;
 
-import org.jspecify.annotations.Nullable;
-import io.adverb.soft.link.PortClaim;
 import io.adverb.soft.link.Claim;
+import io.adverb.soft.link.PortClaim;
 import io.adverb.spi.ConnectionListener;
 import io.adverb.spi.ConnectionNotice;
 import java.net.InetAddress;
+import org.jspecify.annotations.Nullable;
 
 /** A listening ID's door: it counts the requests that the program has yet to take, and the handshakes under way. */
 final class Backlog {

@@ -100,7 +100,8 @@ final class Connection implements Conversation, Outbox.Sender {
         return connection;
     }
 
-    static Connection requested(Switchboard board, Id owner, Backlog door, Path path, Terms terms, PeerKey remote, long transaction) {
+    static Connection requested(
+            Switchboard board, Id owner, Backlog door, Path path, Terms terms, PeerKey remote, long transaction) {
         Connection connection = new Connection(board, owner, path, terms, transaction, State.REQUEST_RECEIVED);
         connection.meet(remote);
         connection.door = door;

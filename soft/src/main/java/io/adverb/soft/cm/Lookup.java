@@ -1,6 +1,5 @@
 package io.adverb.soft.cm;
 
-import io.adverb.soft.link.Claim;
 import io.adverb.ConnectionEvent;
 import io.adverb.ConnectionParameters;
 import io.adverb.PortSpace;
@@ -8,6 +7,7 @@ import io.adverb.soft.cm.message.Fields.SidrRep;
 import io.adverb.soft.cm.message.Fields.SidrReq;
 import io.adverb.soft.cm.message.IpService;
 import io.adverb.soft.cm.message.Mad;
+import io.adverb.soft.link.Claim;
 import io.adverb.spi.ConnectionNotice;
 
 /** The look-up of a datagram service (SIDR): one question and one answer, after which neither side keeps anything. */

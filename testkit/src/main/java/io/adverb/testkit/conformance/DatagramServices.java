@@ -55,7 +55,8 @@ final class DatagramServices extends IdArea {
     void aLookUpThatWasTakenOutlivesItsListener() throws InterruptedException {
         ConnectionId listener = listening(PortSpace.DATAGRAM, 4);
         resolved(PortSpace.DATAGRAM, listener).connect(PARAMETERS);
-        ConnectionId request = event(servers, ConnectionEvent.Type.CONNECT_REQUEST).id();
+        ConnectionId request =
+                event(servers, ConnectionEvent.Type.CONNECT_REQUEST).id();
         listener.close();
         // The client repeats its look-up meanwhile.
         rig.pass(MOMENT.multipliedBy(4));

@@ -1,15 +1,15 @@
 package io.adverb.testkit.network;
 
-import java.util.stream.Stream;
-import io.adverb.soft.link.Claim;
 import io.adverb.PortSpace;
 import io.adverb.RdmaException;
 import io.adverb.RdmaException.Reason;
+import io.adverb.soft.link.Claim;
 import io.adverb.soft.link.PortClaim;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A host's connection-manager ports. */

@@ -1,7 +1,5 @@
 package io.adverb.testkit.faults;
 
-import io.adverb.testkit.network.Rule;
-import io.adverb.ConnectionRequest;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -13,6 +11,7 @@ import io.adverb.Connection;
 import io.adverb.ConnectionId;
 import io.adverb.ConnectionOptions;
 import io.adverb.ConnectionParameters;
+import io.adverb.ConnectionRequest;
 import io.adverb.Device;
 import io.adverb.DeviceEvent;
 import io.adverb.Listener;
@@ -28,6 +27,7 @@ import io.adverb.testkit.conformance.Wiring;
 import io.adverb.testkit.network.Host;
 import io.adverb.testkit.network.Network;
 import io.adverb.testkit.network.Node;
+import io.adverb.testkit.network.Rule;
 import io.adverb.testkit.network.Task;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

@@ -62,7 +62,10 @@ final class CaptureFile {
             RandomAccessFile current = file;
             if (writtenBytes + bytes > halfLimitBytes) {
                 closeFile();
-                Files.move(path, older, StandardCopyOption.REPLACE_EXISTING);
+                // Someone may have moved it away, to keep it.
+                if (Files.exists(path)) {
+                    Files.move(path, older, StandardCopyOption.REPLACE_EXISTING);
+                }
                 create(path);
                 current = begin();
             }

@@ -30,7 +30,8 @@ final class Exchange {
                     RdmaException.Reason.LIMIT_REACHED,
                     "this process has " + Link.MAX_SLOT + " software devices open: close one, or share a device");
         }
-        boolean hasOwn = BY_SLOT.keySet().stream().filter(taken -> taken > Link.MAX_SLOT).count() < OWN_SLOTS;
+        boolean hasOwn =
+                BY_SLOT.keySet().stream().filter(taken -> taken > Link.MAX_SLOT).count() < OWN_SLOTS;
         int slot;
         do {
             slot = 1 + (hasOwn ? Link.MAX_SLOT + random.nextInt(OWN_SLOTS) : random.nextInt(Link.MAX_SLOT));

@@ -1,10 +1,10 @@
 package io.adverb.soft.link.portable;
 
-import io.adverb.soft.link.Claim;
 import io.adverb.PortSpace;
 import io.adverb.RdmaException;
 import io.adverb.RdmaException.Reason;
 import io.adverb.soft.cm.message.IpService;
+import io.adverb.soft.link.Claim;
 import io.adverb.soft.link.PortClaim;
 import io.adverb.soft.link.udp.Steering;
 import java.net.Inet4Address;

@@ -1,16 +1,16 @@
 package io.adverb.soft.link.udp;
 
-import io.adverb.soft.link.Claim;
-import java.util.HashSet;
-import java.util.Set;
 import io.adverb.PortSpace;
 import io.adverb.RdmaException;
 import io.adverb.RdmaException.Reason;
 import io.adverb.linux.Descriptors;
 import io.adverb.linux.ErrnoException;
+import io.adverb.soft.link.Claim;
 import io.adverb.soft.link.PortClaim;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,5 @@
 package io.adverb.soft.link.udp;
 
-import io.adverb.soft.link.Claim;
-import java.util.function.Consumer;
 import static io.adverb.PortSpace.DATAGRAM;
 import static io.adverb.PortSpace.RELIABLE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,6 +10,7 @@ import io.adverb.linux.Descriptors;
 import io.adverb.linux.InetSockets;
 import io.adverb.linux.SocketFilter;
 import io.adverb.linux.Sockets;
+import io.adverb.soft.link.Claim;
 import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Flow;
 import io.adverb.soft.link.Link;
@@ -22,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
