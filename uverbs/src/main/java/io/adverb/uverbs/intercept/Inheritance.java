@@ -21,7 +21,8 @@ public final class Inheritance {
 
     /** Takes stock. This must be done before the process opens anything that the command should not have. */
     public Inheritance() {
-        inherited.entrySet().removeIf(open -> open.getKey() > 2 && isTheJvms(open.getValue()));
+        // A standard stream may be a user's jar. If it was closed, the JVM's first file has taken its number.
+        inherited.entrySet().removeIf(open -> open.getKey() > 2 ? isTheJvms(open.getValue()) : isInTheJdk(open.getValue()));
     }
 
     /** Returns the descriptors that are open now and were not inherited. */
@@ -64,6 +65,10 @@ public final class Inheritance {
     }
 
     private static boolean isTheJvms(String file) {
-        return file.endsWith(".jar") || file.startsWith(System.getProperty("java.home") + "/");
+        return file.endsWith(".jar") || isInTheJdk(file);
+    }
+
+    private static boolean isInTheJdk(String file) {
+        return file.startsWith(System.getProperty("java.home") + "/");
     }
 }

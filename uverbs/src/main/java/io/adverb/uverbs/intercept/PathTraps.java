@@ -99,7 +99,7 @@ final class PathTraps {
             if ((flags & Descriptors.O_NONBLOCK) != 0) {
                 RawFiles.setNonBlocking(descriptor);
             }
-            return call.install(descriptor, number, closeOnExec);
+            return installReserved(call, descriptor, number, closeOnExec, log);
         }
         if ((flags & O_ACCMODE) != RawFiles.O_RDONLY) {
             return -Errno.EACCES;
@@ -119,6 +119,19 @@ final class PathTraps {
             throw new Refusal(Errno.EMFILE, "no reserved descriptor is free");
         }
         return number;
+    }
+
+    /** Gives the program a device file at a {@linkplain #freeNumber free number}, which may be beyond its limit. */
+    static int installReserved(TrappedCall call, int descriptor, int number, boolean closeOnExec, Log log) {
+        try {
+            return call.install(descriptor, number, closeOnExec);
+        } catch (Refusal refusal) {
+            if (refusal.errno() == Errno.EMFILE) {
+                log.say("devices are given descriptors up to 1023, and a program has lowered its limit below that;"
+                        + " keep 'ulimit -n' at 1024 or more");
+            }
+            throw refusal;
+        }
     }
 
     /** Makes the program's call ourselves, on another path, and copies the result to it. */

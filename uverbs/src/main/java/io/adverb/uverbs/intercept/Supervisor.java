@@ -35,6 +35,7 @@ public final class Supervisor {
     private static final long SECOND_NANOS = 1_000_000_000;
     private static final long GRACE_NANOS = 3 * SECOND_NANOS;
     private static final long KILL_INTERVAL_NANOS = SECOND_NANOS;
+    private static final int ENOEXEC = 8;
     private static final int PR_SET_CHILD_SUBREAPER = 36;
     private static final int WAIT_FOR_ALL = 0x40000000;
 
@@ -122,6 +123,10 @@ public final class Supervisor {
     private void onStarted(int processId, String program) {
         if (processId == -Errno.ENOENT) {
             failure = new LaunchException(LaunchException.NOT_FOUND, program + ": command not found");
+        } else if (processId == -ENOEXEC) {
+            failure = new LaunchException(
+                    LaunchException.CANNOT_EXECUTE,
+                    program + ": not a program for this machine; if it is a script, start it with #!/bin/sh");
         } else if (processId < 0) {
             failure = new LaunchException(
                     LaunchException.CANNOT_EXECUTE, program + ": cannot be run (" + Errno.describe(processId) + ")");

@@ -167,6 +167,23 @@ class SupervisorTest {
     }
 
     @Test
+    void aScriptWithoutAnInterpreterIsExplained() throws Exception {
+        Path script = Files.writeString(root.resolve("script"), "true\n");
+        assertThat(script.toFile().setExecutable(true)).isTrue();
+        Result result = run(false, script.toString());
+        assertThat(result.status()).isEqualTo(126);
+        assertThat(result.output()).contains("#!/bin/sh");
+    }
+
+    @Test
+    void aClosedStreamStaysClosedAndALoweredLimitIsNamed() throws Exception {
+        List<String> command = new ArrayList<>(List.of("sh", "-c", "exec \"$@\" <&-", "sh"));
+        command.addAll(supervised(
+                false, "sh", "-c", "test -e /proc/$$/fd/0 || { ulimit -n 512; cat /dev/infiniband/uverbs0; }"));
+        assertThat(finish(start(command)).output()).contains("keep 'ulimit -n' at 1024");
+    }
+
+    @Test
     void nestingIsExplained() throws Exception {
         Result result = run(false, supervised(false, "true").toArray(String[]::new));
         assertThat(result.status()).isEqualTo(125);
