@@ -22,7 +22,9 @@ public final class Inheritance {
     /** Takes stock. This must be done before the process opens anything that the command should not have. */
     public Inheritance() {
         // A standard stream may be a user's jar. If it was closed, the JVM's first file has taken its number.
-        inherited.entrySet().removeIf(open -> open.getKey() > 2 ? isTheJvms(open.getValue()) : isInTheJdk(open.getValue()));
+        inherited
+                .entrySet()
+                .removeIf(open -> open.getKey() > 2 ? isTheJvms(open.getValue()) : isInTheJdk(open.getValue()));
     }
 
     /** Returns the descriptors that are open now and were not inherited. */

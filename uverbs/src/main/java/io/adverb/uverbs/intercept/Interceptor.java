@@ -106,7 +106,8 @@ final class Interceptor {
         boolean isFcntl = call.number() == Syscall.FCNTL.number();
         int number = PathTraps.freeNumber(call, isFcntl ? (int) call.argument(2) : 0, log);
         int copy = RawFiles.open(call.pathOf(descriptor), call.flagsOf(descriptor) & Descriptors.O_NONBLOCK);
-        return PathTraps.installReserved(call, copy, number, isFcntl && (int) call.argument(1) == Traps.F_DUPFD_CLOEXEC, log);
+        return PathTraps.installReserved(
+                call, copy, number, isFcntl && (int) call.argument(1) == Traps.F_DUPFD_CLOEXEC, log);
     }
 
     private static @Nullable PathCall pathCall(int number) {

@@ -42,7 +42,7 @@ final class KernelCompletionQueue extends KernelObject implements CompletionQueu
         this.events = events;
         int newTag = device.targets.add(this);
         tag = newTag;
-        raw = device.createTagged(tag, () -> device.context.createCompletionQueue(capacity, vector, newTag));
+        raw = device.createQueue(tag, 1, () -> device.context.createCompletionQueue(capacity, vector, newTag));
         polledAddress = raw.polledAddress();
         invalidatedFlags = Codes.IBV_WC_WITH_INV | (device.softRoce ? KERNEL_WITH_INVALIDATE : 0);
     }
@@ -117,8 +117,8 @@ final class KernelCompletionQueue extends KernelObject implements CompletionQueu
         synchronized (this) {
             closing = true;
         }
-        device.targets.remove(tag);
-        raw.destroy();
+        Failures.unlessRemoved(raw::destroy);
+        device.forgetQueue(tag, 1);
     }
 
     private int pollDevice(int limit) {

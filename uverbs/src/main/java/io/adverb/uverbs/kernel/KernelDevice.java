@@ -4,6 +4,7 @@ import io.adverb.DeviceEvent;
 import io.adverb.PortSpace;
 import io.adverb.RdmaException;
 import io.adverb.linux.ErrnoException;
+import io.adverb.linux.MappingBudget;
 import io.adverb.spi.CompletionQueueDriver;
 import io.adverb.spi.ConnectionIdDriver;
 import io.adverb.spi.ConnectionListener;
@@ -30,16 +31,24 @@ public final class KernelDevice extends InspectedDevice {
     final Registry<Ledger> ledgers = new Registry<>();
     final Windows windows = new Windows();
     final EventPump pump;
+    final MappingBudget mappings;
     private final ConnectionManager connections;
     private volatile EventListener listener = (_, _) -> {};
     private int openObjects;
     private boolean released;
 
-    private KernelDevice(String name, SysfsDevice sysfs, Context context, MemorySegment extended, CleanUp cleanUp) {
+    private KernelDevice(
+            String name,
+            SysfsDevice sysfs,
+            Context context,
+            MemorySegment extended,
+            MappingBudget mappings,
+            CleanUp cleanUp) {
         boolean isSoftRoce = sysfs.isSoftRoce();
         MemorySegment attributes = Uverbs.ExQueryDeviceResp.BASE.slice(extended);
         super(name, sysfs, attributes, context::queryPort, Features.of(context, extended, isSoftRoce), cleanUp);
         this.context = context;
+        this.mappings = mappings;
         softRoce = isSoftRoce;
         connections = cleanUp.add(new ConnectionManager(this), ConnectionManager::close);
         pump = new EventPump(name, context, targets, cleanUp);
@@ -47,10 +56,14 @@ public final class KernelDevice extends InspectedDevice {
 
     /** Opens a context and puts the drivers over it. A failure leaves nothing behind. */
     public static DeviceDriver open(String name, SysfsDevice sysfs, Supplier<Context> opener) {
+        return open(name, sysfs, opener, MappingBudget.PROCESS);
+    }
+
+    static DeviceDriver open(String name, SysfsDevice sysfs, Supplier<Context> opener, MappingBudget mappings) {
         try {
             return CleanUp.allOrNothing(cleanUp -> {
                 Context context = cleanUp.add(opener.get(), Context::close);
-                KernelDevice device = new KernelDevice(name, sysfs, context, context.queryDevice(), cleanUp);
+                KernelDevice device = new KernelDevice(name, sysfs, context, context.queryDevice(), mappings, cleanUp);
                 device.pump.watch(context.asyncDescriptor(), device::readAsyncEvents);
                 device.pump.start();
                 return device;
@@ -118,13 +131,35 @@ public final class KernelDevice extends InspectedDevice {
         closeContextIfUnused();
     }
 
-    /** Makes an object that has events, under the tag that it is given. */
-    <T> T createTagged(int tag, Supplier<T> constructor) {
+    /** Makes a queue, under the tag that its events are given. On rxe, each of its rings is a mapping. */
+    <T> T createQueue(int tag, int rings, Supplier<T> constructor) {
+        try {
+            takeMappings(softRoce ? rings : 0, "make another queue");
+        } catch (RdmaException noRoom) {
+            targets.remove(tag);
+            throw noRoom;
+        }
         try {
             return constructor.get();
         } catch (RuntimeException failure) {
-            targets.remove(tag);
+            forgetQueue(tag, rings);
             throw failure;
+        }
+    }
+
+    /** Undoes {@link #createQueue} for a queue that has been destroyed. */
+    void forgetQueue(int tag, int rings) {
+        targets.remove(tag);
+        mappings.giveBack(softRoce ? rings : 0);
+    }
+
+    /** The action completes "cannot" in the message of a failure. */
+    void takeMappings(int count, String action) {
+        if (!mappings.tryTake(count)) {
+            throw new RdmaException(
+                    RdmaException.Reason.LIMIT_REACHED,
+                    name() + " cannot " + action + ", since the process is near its limit of memory mappings:"
+                            + " close other objects, or raise the sysctl vm.max_map_count");
         }
     }
 

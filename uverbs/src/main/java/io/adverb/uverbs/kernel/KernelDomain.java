@@ -30,7 +30,7 @@ final class KernelDomain extends KernelObject implements DomainDriver {
     /** Memory of several pages is a shared mapping, so that a pool can scatter them. */
     @Override
     public MemorySegment allocate(long bytes, Arena arena) {
-        MemorySegment shared = bytes > Pages.BYTES ? Pages.allocate(bytes, arena) : null;
+        MemorySegment shared = bytes > Pages.BYTES ? Pages.allocate(bytes, arena, device.mappings) : null;
         return shared != null ? shared : DomainDriver.super.allocate(bytes, arena);
     }
 

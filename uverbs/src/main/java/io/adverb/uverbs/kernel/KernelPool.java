@@ -27,6 +27,9 @@ final class KernelPool extends KernelObject implements PoolDriver {
         long reserved;
 
         long linedUpBytes;
+
+        /** How many of the process's mappings its lined-up pages take. */
+        int mappings;
     }
 
     private final KernelDomain domain;
@@ -125,6 +128,13 @@ final class KernelPool extends KernelObject implements PoolDriver {
         if (pageBytes < Pages.BYTES) {
             throw cannotScatter();
         }
+        // One for each run of pages, and one for the rest of what is reserved.
+        int mappings = 1;
+        for (int page = 0; page < pageCount; page += runLength(page, pageCount)) {
+            mappings++;
+        }
+        device.takeMappings(mappings, "line up more scattered pages");
+        entry.mappings = mappings;
         try {
             if (!region.canAlias) {
                 Pages.tryAlias(region.memoryAddress);
@@ -190,6 +200,10 @@ final class KernelPool extends KernelObject implements PoolDriver {
         if (entry.linedUpBytes > 0) {
             Pages.clear(entry.reserved, entry.linedUpBytes);
             entry.linedUpBytes = 0;
+        }
+        if (entry.mappings > 0) {
+            device.mappings.giveBack(entry.mappings);
+            entry.mappings = 0;
         }
     }
 }

@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A queue pair. */
 final class KernelQueuePair extends KernelObject implements QueuePairDriver {
+    private static final int RINGS = 2;
+
     private final QueuePairSpec spec;
     private final EventListener events;
     private final int tag;
@@ -52,7 +54,8 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
         this.events = events;
         int newTag = device.targets.add(this::onEvent);
         tag = newTag;
-        raw = device.createTagged(tag, () -> device.context.createQueuePair(domain.handle, shapeOf(spec), newTag));
+        raw = device.createQueue(
+                tag, RINGS, () -> device.context.createQueuePair(domain.handle, shapeOf(spec), newTag));
         sends = newSendLedger();
         receives = newReceiveLedger();
         completionQueues().forEach(queue -> queue.users.add(this));
@@ -148,7 +151,7 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
         List.copyOf(groups.keySet()).forEach(this::leave);
         device.windows.holding(this).forEach(KernelWindow::close);
         Failures.unlessRemoved(raw::destroy);
-        device.targets.remove(tag);
+        device.forgetQueue(tag, RINGS);
         completionQueues().forEach(queue -> queue.users.remove(this));
         abandonRequests();
     }

@@ -14,7 +14,8 @@ final class KernelSharedQueue extends KernelObject implements SharedReceiveQueue
         super(domain.device, "shared receive queue");
         int newTag = device.targets.add(type -> events.onEvent(type, 0));
         tag = newTag;
-        raw = device.createTagged(tag, () -> device.context.createSharedQueue(domain.handle, depth, maxPieces, newTag));
+        raw = device.createQueue(
+                tag, 1, () -> device.context.createSharedQueue(domain.handle, depth, maxPieces, newTag));
         ledger = new SharedLedger(device, raw.receives(), depth, maxPieces);
     }
 
@@ -50,6 +51,6 @@ final class KernelSharedQueue extends KernelObject implements SharedReceiveQueue
     void destroy() {
         Failures.unlessRemoved(raw::destroy);
         ledger.abandon();
-        device.targets.remove(tag);
+        device.forgetQueue(tag, 1);
     }
 }

@@ -2,6 +2,7 @@ package io.adverb.uverbs.kernel;
 
 import io.adverb.linux.Errno;
 import io.adverb.linux.ErrnoException;
+import io.adverb.linux.MappingBudget;
 import io.adverb.linux.Restricted;
 import io.adverb.linux.Syscall;
 import io.adverb.spi.DomainDriver;
@@ -26,11 +27,19 @@ final class Pages {
     private Pages() {}
 
     /** Returns zeroed shared memory that lives as long as the arena, or null if the system has none to give. */
-    static @Nullable MemorySegment allocate(long bytes, Arena arena) {
+    static @Nullable MemorySegment allocate(long bytes, Arena arena, MappingBudget mappings) {
+        if (!mappings.tryTakeSpare()) {
+            return null;
+        }
         long address = Syscall.MMAP.call(0, bytes, PROT_READ_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-        return address < 0
-                ? null
-                : Restricted.ownedBy(arena, Restricted.memoryAt(address, bytes), _ -> unmap(address, bytes));
+        if (address < 0) {
+            mappings.giveBack(1);
+            return null;
+        }
+        return Restricted.ownedBy(arena, Restricted.memoryAt(address, bytes), _ -> {
+            unmap(address, bytes);
+            mappings.giveBack(1);
+        });
     }
 
     /** Sets addresses aside, and returns the first. */

@@ -4,6 +4,7 @@ import io.adverb.linux.Descriptors;
 import io.adverb.linux.Errno;
 import io.adverb.linux.ErrnoException;
 import io.adverb.linux.FileId;
+import io.adverb.linux.MappingBudget;
 import io.adverb.linux.RawFiles;
 import io.adverb.linux.Restricted;
 import io.adverb.linux.Syscall;
@@ -49,7 +50,7 @@ final class ContextFile implements AutoCloseable {
         public void close() {
             Syscall.MUNMAP.call(ring.memory().address(), ring.memory().byteSize());
             punch(offset, ring.memory().byteSize());
-            mappings.giveBack();
+            mappings.giveBack(1);
         }
     }
 
@@ -100,10 +101,11 @@ final class ContextFile implements AutoCloseable {
     SharedRing newRing(int entries, int entryBytes) {
         long bytes = (Ring.sizeBytes(entries, entryBytes) + PAGE_BYTES - 1) & -PAGE_BYTES;
         growTo(nextRingOffset + bytes);
-        mappings.take();
+        Refusal.unless(
+                mappings.tryTake(1), Errno.ENOMEM, "each queue is a mapping, and vm.max_map_count allows no more");
         long address = Syscall.MMAP.call(0, bytes, PROT_READ_WRITE, MAP_SHARED, descriptor, nextRingOffset);
         if (address < 0) {
-            mappings.giveBack();
+            mappings.giveBack(1);
             throw new Refusal(Errno.ENOMEM, "a queue cannot be mapped");
         }
         MemorySegment memory = Restricted.memoryAt(address, bytes);

@@ -5,6 +5,7 @@ import io.adverb.linux.Errno;
 import io.adverb.linux.ErrnoException;
 import io.adverb.linux.FileId;
 import io.adverb.linux.Inotify;
+import io.adverb.linux.MappingBudget;
 import io.adverb.linux.Poll;
 import io.adverb.uverbs.program.EventLoop;
 import io.adverb.uverbs.program.Refusal;
@@ -16,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 final class Contexts {
     private final Map<FileId, Context> byFile = new HashMap<>();
     private final Map<Integer, Context> byWatch = new HashMap<>();
-    private final MappingBudget mappings = MappingBudget.ofThisSystem();
     private final Inotify releases = new Inotify();
     private final EventLoop.Watch watch;
     private final DataPath dataPath;
@@ -29,8 +29,8 @@ final class Contexts {
 
     /** Makes a context, and returns the program's descriptor for it. */
     int open() {
-        Context context =
-                new Context(new ContextFile(mappings), new Handles(this::nextHandle), dataPath.newReplyWait());
+        Context context = new Context(
+                new ContextFile(MappingBudget.PROCESS), new Handles(this::nextHandle), dataPath.newReplyWait());
         try {
             int descriptor = context.file.openForProgram();
             byWatch.put(releases.watch(context.file.descriptor(), Inotify.CLOSE_WRITE), context);

@@ -4,6 +4,7 @@ import io.adverb.Device;
 import io.adverb.linux.Errno;
 import io.adverb.linux.ErrnoException;
 import io.adverb.linux.EventFd;
+import io.adverb.linux.MappingBudget;
 import io.adverb.spi.Devices;
 import io.adverb.uverbs.abi.Codes;
 import io.adverb.uverbs.abi.Field;
@@ -37,10 +38,18 @@ final class FakeContext {
     }
 
     KernelDevice openDriver() {
-        return (KernelDevice) KernelDevice.open("fake:nic0", new SysfsDevice("nic0", "none"), () -> {
-            live.add("Context");
-            return fake(Context.class, this::answer);
-        });
+        return openDriver("nic0", MappingBudget.PROCESS);
+    }
+
+    KernelDevice openDriver(String name, MappingBudget mappings) {
+        return (KernelDevice) KernelDevice.open(
+                "fake:" + name,
+                new SysfsDevice(name, "none"),
+                () -> {
+                    live.add("Context");
+                    return fake(Context.class, this::answer);
+                },
+                mappings);
     }
 
     /** Fails every call that needs the kernel, as after the device's removal. */

@@ -9,18 +9,23 @@ import io.adverb.ConnectionEventChannel;
 import io.adverb.ConnectionId;
 import io.adverb.Device;
 import io.adverb.PortSpace;
+import io.adverb.ProtectionDomain;
 import io.adverb.QueuePair;
 import io.adverb.QueuePairAttributes;
 import io.adverb.QueuePairOptions;
 import io.adverb.RdmaException;
 import io.adverb.Region;
+import io.adverb.RegionPool;
 import io.adverb.RegionPoolOptions;
 import io.adverb.linux.Errno;
+import io.adverb.linux.MappingBudget;
+import io.adverb.spi.Devices;
 import java.lang.foreign.Arena;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -118,6 +123,32 @@ class KernelDeviceTest {
             channel.close();
         }
         assertThat(driver.live).isEmpty();
+    }
+
+    @Test
+    void queuesRegionsAndPoolsLeaveTheJvmItsMappings() {
+        MappingBudget mappings = new MappingBudget(10);
+        try (Device device = Devices.over(driver.openDriver("rxe-fake", mappings))) {
+            ProtectionDomain domain = device.defaultDomain();
+            int pageBytes = (int) Pages.BYTES;
+            Region region = domain.allocate(4L * pageBytes);
+            for (int more = 0; more < 20; more++) {
+                domain.allocate(4L * pageBytes);
+            }
+            RegionPool pool = domain.createRegionPool(RegionPoolOptions.of(2, Access.REMOTE_READ)
+                    .pageBytes(pageBytes)
+                    .maxPages(4));
+            long[] backwards =
+                    LongStream.of(3, 2, 1, 0).map(page -> page * pageBytes).toArray();
+            pool.map(region, backwards, 4);
+            assertThatThrownBy(() -> pool.map(region, backwards, 2)).hasMessageContaining("vm.max_map_count");
+            pool.close();
+            domain.createQueuePair(QueuePairOptions.defaults());
+            domain.createSharedReceiveQueue(4, 1);
+            assertThatThrownBy(() -> device.createCompletionQueue(4)).hasMessageContaining("vm.max_map_count");
+        }
+        assertThat(mappings.tryTake(10)).isTrue();
+        assertThat(mappings.tryTake(1)).isFalse();
     }
 
     /** The driver is called as if another thread had changed the array after the API's check. */

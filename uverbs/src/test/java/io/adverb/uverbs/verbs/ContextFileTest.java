@@ -2,6 +2,7 @@ package io.adverb.uverbs.verbs;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.adverb.linux.MappingBudget;
 import io.adverb.uverbs.verbs.ContextFile.SharedRing;
 import org.junit.jupiter.api.Test;
 
