@@ -26,6 +26,9 @@ abstract sealed class RequestList implements RawQueue permits SendList, ReceiveL
     private long first;
     private int capacity;
 
+    /** The list ends after this many entries. Every other entry points at the next. */
+    private int linkedCount;
+
     RequestList(MemorySegment post, long queue, Struct request, int maxPieces, int inlineBytes) {
         this.post = post;
         this.queue = queue;
@@ -43,10 +46,10 @@ abstract sealed class RequestList implements RawQueue permits SendList, ReceiveL
 
     /** Posts the first entries, and returns how many the driver took. */
     final int submit(int count) {
-        long last = first + (count - 1) * entryBytes;
-        Memory.setLong(last, Ibv.RecvWr.NEXT, 0);
+        if (count != linkedCount) {
+            link(count);
+        }
         int status = Calls.data(post, queue, first, first - Long.BYTES);
-        Memory.setLong(last, Ibv.RecvWr.NEXT, last + entryBytes);
         return status == 0 ? count : takenDespite(status, count);
     }
 
@@ -68,7 +71,17 @@ abstract sealed class RequestList implements RawQueue permits SendList, ReceiveL
         return refused == 0 ? count : (int) ((refused - first) / entryBytes);
     }
 
+    private void link(int count) {
+        if (linkedCount > 0) {
+            long next = first + linkedCount * entryBytes;
+            Memory.setLong(next - entryBytes, Ibv.RecvWr.NEXT, next);
+        }
+        Memory.setLong(first + (count - 1) * entryBytes, Ibv.RecvWr.NEXT, 0);
+        linkedCount = count;
+    }
+
     private void grow(int count) {
+        linkedCount = 0;
         int larger = Math.max(count, 2 * capacity);
         memory = Memory.scratch(Long.BYTES + larger * entryBytes);
         capacity = larger;

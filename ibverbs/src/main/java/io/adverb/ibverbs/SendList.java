@@ -35,20 +35,18 @@ final class SendList extends RequestList {
     }
 
     private static void write(WorkRequest request, long entry) {
-        writeHeader(request, entry);
         writeTarget(request, entry);
         MemorySegment inlineData = request.inlineData;
         int pieces = inlineData == null
                 ? Requests.writePieces(request, entry + PIECES_OFFSET)
                 : writeInline(request, inlineData, entry);
-        Memory.setInt(entry, SendWr.NUM_SGE, pieces);
+        writeHeader(request, entry, pieces);
     }
 
-    private static void writeHeader(WorkRequest request, long entry) {
+    private static void writeHeader(WorkRequest request, long entry, int pieces) {
         Memory.setLong(entry, SendWr.WR_ID, request.id);
-        Memory.setInt(entry, SendWr.OPCODE, Requests.opcode(request));
-        Memory.setInt(entry, SendWr.SEND_FLAGS, Requests.sendFlags(request));
-        Memory.setInt(entry, SendWr.IMM_DATA, Requests.extraWord(request));
+        Memory.setInts(entry, SendWr.NUM_SGE, pieces, Requests.opcode(request));
+        Memory.setInts(entry, SendWr.SEND_FLAGS, Requests.sendFlags(request), Requests.extraWord(request));
     }
 
     private static void writeTarget(WorkRequest request, long entry) {
@@ -61,7 +59,7 @@ final class SendList extends RequestList {
             Memory.setLong(entry, SendWr.COMPARE_ADD, Requests.compareOrAdd(request));
             Memory.setLong(entry, SendWr.SWAP, request.operand);
             Memory.setInt(entry, SendWr.ATOMIC_RKEY, request.remoteKey);
-        } else {
+        } else if (request.operation != Operation.SEND) {
             Memory.setLong(entry, SendWr.REMOTE_ADDR, request.remoteAddress);
             Memory.setInt(entry, SendWr.RKEY, request.remoteKey);
         }
@@ -84,8 +82,7 @@ final class SendList extends RequestList {
                 && (byte) (priorKey + 1) == (byte) request.remoteKey) {
             return bindType1(request, window);
         }
-        writeHeader(request, entry);
-        Memory.setInt(entry, SendWr.NUM_SGE, 0);
+        writeHeader(request, entry, 0);
         Memory.setLong(entry, SendWr.MW, window);
         Memory.setInt(entry, SendWr.MW_RKEY, request.remoteKey);
         writeBindInfo(request, entry + SendWr.BIND_INFO.offset());

@@ -44,4 +44,12 @@ public final class Memory {
     public static void setInt(long struct, Field field, int value) {
         ALL.set(JAVA_INT_UNALIGNED, struct + field.offset(), value);
     }
+
+    /**
+     * Sets a 32-bit field and the one that follows it. Each access is a great deal of code to inline, and a post with too
+     * many exhausts the compiler's budget.
+     */
+    public static void setInts(long struct, Field first, int firstValue, int nextValue) {
+        setLong(struct, first, Integer.toUnsignedLong(firstValue) | (long) nextValue << Integer.SIZE);
+    }
 }

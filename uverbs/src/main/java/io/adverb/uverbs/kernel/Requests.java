@@ -76,8 +76,7 @@ public final class Requests {
 
     public static void writePiece(long piece, long address, int bytes, int key) {
         Memory.setLong(piece, Rxe.Sge.ADDR, address);
-        Memory.setInt(piece, Rxe.Sge.LENGTH, bytes);
-        Memory.setInt(piece, Rxe.Sge.LKEY, key);
+        Memory.setInts(piece, Rxe.Sge.LENGTH, bytes, key);
     }
 
     /** Returns the {@link Context}'s handle of a datagram's destination. */
