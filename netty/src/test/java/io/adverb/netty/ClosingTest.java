@@ -10,6 +10,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.ChannelPromise;
 import io.netty.channel.FixedRecvByteBufAllocator;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
@@ -114,17 +115,18 @@ class ClosingTest extends Rig {
                 .childOption(ChannelOption.RECVBUF_ALLOCATOR, new FixedRecvByteBufAllocator(10));
         Pair pair = pair();
         Channel late = pair.server().channel;
+        ChannelPromise write = late.newPromise();
 
-        ChannelFuture write = late.eventLoop()
+        late.eventLoop()
                 .submit(() -> {
                     send(pair.client(), noise(1000));
                     pair.client().channel.close().await(30, TimeUnit.SECONDS);
                     clients.shutdownGracefully(0, 10, TimeUnit.SECONDS).await(30, TimeUnit.SECONDS);
                     pause();
-                    return late.writeAndFlush(buffer(late, noise(1)));
+                    var _ = late.writeAndFlush(buffer(late, noise(1)), write);
+                    return null;
                 })
-                .sync()
-                .getNow();
+                .sync();
 
         assertThat(write.await().cause()).isInstanceOf(IOException.class);
         pair.server().awaitClose();
