@@ -17,10 +17,12 @@ final class Peer {
     private static final long LEAST_WINDOW_BYTES = 16 << 10;
     private static final long FIRST_WINDOW_BYTES = 128 << 10;
     private static final long MOST_WINDOW_BYTES = 1 << 20;
-    private static final long GROWTH_BYTES_PER_ROUND_TRIP = 8 << 10;
+    private static final long GROWTH_BYTES_PER_ROUND_TRIP = 16 << 10;
 
-    /** Around the size at which it last lost a packet, the window grows this much more slowly. */
-    private static final int CAUTION = 8;
+    /** Gentle, because a loss may be random, and a window that is too small leaves both ends idle in turn. */
+    private static final int PERCENT_KEPT_AFTER_LOSS = 85;
+
+    private static final int BURSTS_IN_A_LOSSY_WINDOW = 3;
 
     /** Longer than a receiver may hold an acknowledgement. */
     private static final long LEAST_REPAIR_NANOS = 2_000_000;
@@ -36,7 +38,7 @@ final class Peer {
     private final ArrayDeque<ReliableRequester> waiting = new ArrayDeque<>(1);
     private long windowBytes = FIRST_WINDOW_BYTES;
     private long flightBytes;
-    private long lossWindowBytes;
+    private boolean hasLost;
     private long lossyUntilNanos;
     private long shrunkAtNanos;
     private long roundTripNanos;
@@ -85,6 +87,14 @@ final class Peer {
         return windowBytes / 4 - flightBytes;
     }
 
+    /**
+     * Returns how much to send at one go. Where losses keep the window small, it goes in parts: the peer then works on one
+     * while we make the next, and its NAK spares us the rest.
+     */
+    long burstBytes() {
+        return hasLost ? Math.min(Endpoint.BURST_BYTES, windowBytes / BURSTS_IN_A_LOSSY_WINDOW) : Endpoint.BURST_BYTES;
+    }
+
     void onSent(long bytes) {
         flightBytes += bytes;
     }
@@ -98,9 +108,7 @@ final class Peer {
     void onDelivered(long bytes) {
         // A window that is not being filled has proved nothing.
         if (flightBytes * 2 >= windowBytes) {
-            boolean isNearLoss = Math.abs(windowBytes - lossWindowBytes) < lossWindowBytes / 6;
-            long perRoundTrip = GROWTH_BYTES_PER_ROUND_TRIP / (isNearLoss ? CAUTION : 1);
-            long growth = lossWindowBytes > 0 ? Math.ceilDiv(perRoundTrip * bytes, windowBytes) : bytes;
+            long growth = hasLost ? Math.ceilDiv(GROWTH_BYTES_PER_ROUND_TRIP * bytes, windowBytes) : bytes;
             windowBytes = Math.min(MOST_WINDOW_BYTES, windowBytes + growth);
         }
         onAbandoned(bytes);
@@ -108,10 +116,10 @@ final class Peer {
 
     /** Shrinks the window, once for all the losses of a round trip. */
     void onLoss(long nowNanos) {
-        if (lossWindowBytes == 0 || nowNanos - shrunkAtNanos > roundTripNanos) {
-            lossWindowBytes = windowBytes;
+        if (!hasLost || nowNanos - shrunkAtNanos > roundTripNanos) {
+            hasLost = true;
             shrunkAtNanos = nowNanos;
-            windowBytes = Math.max(LEAST_WINDOW_BYTES, windowBytes * 7 / 10);
+            windowBytes = Math.max(LEAST_WINDOW_BYTES, windowBytes * PERCENT_KEPT_AFTER_LOSS / 100);
         }
     }
 

@@ -75,7 +75,8 @@ final class ReliableRequester extends Requester {
     @Override
     boolean transmit() {
         Peer peer = endpoint.peer();
-        long budgetBytes = Endpoint.BURST_BYTES;
+        long burstBytes = peer.burstBytes();
+        long budgetBytes = burstBytes;
         boolean windowShut = false;
         long room = 0;
         for (SendEntry entry = nextToSend(); entry != null && budgetBytes > 0; entry = nextToSend()) {
@@ -115,6 +116,9 @@ final class ReliableRequester extends Requester {
         }
         if (!windowShut) {
             peer.leaveLine(this);
+        }
+        if (budgetBytes <= 0 && burstBytes < Endpoint.BURST_BYTES) {
+            transport.listenNext();
         }
         peer.callNext();
         retire();

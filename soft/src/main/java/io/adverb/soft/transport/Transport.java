@@ -60,6 +60,7 @@ public final class Transport {
     private final Map<Peer.Key, Peer> peers = new HashMap<>();
     private final ArrayDeque<Endpoint> ready = new ArrayDeque<>();
     private long sentBytes;
+    private long stopAtBytes;
 
     public Transport(Link link, Timers timers, Management management) {
         this.link = link;
@@ -105,7 +106,7 @@ public final class Transport {
     /** Lets the queue pairs that have something to send take turns, and returns how many turns there were. */
     public int transmit() {
         int turns = 0;
-        long stopAtBytes = sentBytes + TURN_BYTES;
+        stopAtBytes = sentBytes + TURN_BYTES;
         for (; sentBytes < stopAtBytes && !ready.isEmpty(); turns++) {
             Endpoint endpoint = ready.remove();
             endpoint.scheduled = false;
@@ -151,6 +152,11 @@ public final class Transport {
         if (--peer.users == 0) {
             peers.remove(peer.key);
         }
+    }
+
+    /** Ends this turn's sending after the queue pair that is at it. */
+    void listenNext() {
+        stopAtBytes = sentBytes;
     }
 
     void schedule(Endpoint endpoint) {
