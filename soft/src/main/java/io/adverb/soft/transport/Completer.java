@@ -46,7 +46,9 @@ final class Completer {
         boolean plainAck = acknowledgement && Syndrome.isAck(packet.syndrome);
         if (!requester.acknowledgeBefore(plainAck ? psn + 1 : psn)) {
             onGap(packet, psn);
-        } else if (!plainAck && requester.hasOutstanding()) {
+        } else if (plainAck) {
+            requester.recovery.onAck();
+        } else if (requester.hasOutstanding()) {
             if (acknowledgement) {
                 onNak(packet.syndrome);
             } else {
@@ -78,7 +80,7 @@ final class Completer {
             requester.recovery.onReceiverNotReady(Syndrome.rnrTimerCode(syndrome));
         } else if (syndrome == Syndrome.SEQUENCE_ERROR) {
             counters.increment(Counter.SEQUENCE_NAKS_RECEIVED);
-            requester.recovery.onLoss();
+            requester.recovery.onSequenceNak();
         } else {
             counters.increment(Counter.ERROR_NAKS_RECEIVED);
             requester.fail(statusOf(syndrome));

@@ -1,5 +1,6 @@
 package io.adverb.testkit.transport;
 
+import java.util.Collections;
 import static io.adverb.Operation.COMPARE_AND_SWAP;
 import static io.adverb.Operation.FETCH_AND_ADD;
 import static io.adverb.Operation.READ;
@@ -115,7 +116,10 @@ class ReplayTest extends Script {
         load("rc-sequence-nak");
         recording.requests().remove(2);
         play(recording.requests());
-        expectSaid(recording.responses());
+        // We kept the three packets behind the gap, so their second copies are duplicates, and are acknowledged again.
+        List<byte[]> responses = new ArrayList<>(recording.responses());
+        responses.addAll(Collections.nCopies(3, responses.getLast()));
+        expectSaid(responses);
         assertThat(landed(0, 6 * MTU)).isEqualTo(Frame.pattern(0, 6 * MTU));
     }
 
