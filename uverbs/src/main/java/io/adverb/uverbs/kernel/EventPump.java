@@ -1,5 +1,6 @@
 package io.adverb.uverbs.kernel;
 
+import java.util.concurrent.locks.LockSupport;
 import io.adverb.linux.Epoll;
 import io.adverb.linux.ErrnoException;
 import io.adverb.linux.EventFd;
@@ -17,6 +18,7 @@ final class EventPump {
     private static final long STOP = -1;
     private static final long ALARM = -2;
     private static final long NANOS_PER_MILLI = 1_000_000;
+    private static final long REST_AFTER_FAILURE_NANOS = 10 * NANOS_PER_MILLI;
 
     private final Context context;
     private final Registry<EventTarget> targets;
@@ -144,16 +146,24 @@ final class EventPump {
     }
 
     private void run() {
-        int completions = context.completionDescriptor();
         while (!stopping) {
-            int ready = background.await(Epoll.FOREVER);
-            for (int index = 0; index < ready; index++) {
-                int descriptor = (int) background.key(index);
-                if (descriptor == completions) {
-                    readNotifications();
-                } else {
-                    read(descriptor);
-                }
+            try {
+                serveOnce();
+            } catch (OutOfMemoryError e) {
+                // Were this thread to end, every later wait on the device would last for ever.
+                LockSupport.parkNanos(this, REST_AFTER_FAILURE_NANOS);
+            }
+        }
+    }
+
+    private void serveOnce() {
+        int ready = background.await(Epoll.FOREVER);
+        for (int index = 0; index < ready; index++) {
+            int descriptor = (int) background.key(index);
+            if (descriptor == context.completionDescriptor()) {
+                readNotifications();
+            } else {
+                read(descriptor);
             }
         }
     }

@@ -57,6 +57,11 @@ final class FakeContext {
         failures = call -> call.matches(".*\\.(close|key|poll|capacity|descriptor|.*Descriptor)") ? 0 : Errno.EIO;
     }
 
+    /** Makes the device's asynchronous events readable. */
+    synchronized void announceEvent() {
+        descriptors.getFirst().signal();
+    }
+
     private Object answer(String method, Object[] arguments) {
         return switch (method) {
             case "queryDevice" -> limits();

@@ -1,5 +1,7 @@
 package io.adverb.uverbs.kernel;
 
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.CountDownLatch;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -92,6 +94,22 @@ class KernelDeviceTest {
         queuePair.close();
         queuePair.domain().close();
         assertThat(driver.live).isEmpty();
+    }
+
+    @Test
+    void theEventThreadOutlivesAFullHeap() throws InterruptedException {
+        CountDownLatch reads = new CountDownLatch(2);
+        try (Device _ = driver.open()) {
+            driver.failures = call -> {
+                if (Thread.currentThread().getName().startsWith("adverb-") && reads.getCount() > 0) {
+                    reads.countDown();
+                    throw new OutOfMemoryError("planted in " + call);
+                }
+                return 0;
+            };
+            driver.announceEvent();
+            assertThat(reads.await(50, TimeUnit.SECONDS)).isTrue();
+        }
     }
 
     @Test
