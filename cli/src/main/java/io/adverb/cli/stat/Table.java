@@ -34,7 +34,7 @@ final class Table {
     }
 
     private static void print(String heading, Entry device, PrintWriter out) {
-        out.println(heading + ", port " + text(device, "port") + ": " + text(device, "program"));
+        out.println(heading + ", port " + text(device, "port_state") + ": " + text(device, "program"));
         printIfPresent("  faults ", device, "faults", out);
         printCounters("  ", device.counters(), out);
     }

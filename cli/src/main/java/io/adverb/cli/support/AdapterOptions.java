@@ -21,7 +21,7 @@ public final class AdapterOptions {
             converter = Links.class,
             completionCandidates = Links.class,
             description = "The software adapter's link. Default: ADVERB_LINK, or else auto, which shares memory on one"
-                    + " host.")
+                    + " host. Native programs cannot use portable.")
     @Nullable
     LinkType link;
 

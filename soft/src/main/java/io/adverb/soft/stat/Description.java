@@ -46,7 +46,7 @@ public final class Description {
         Entry entry = new Entry(Entry.DEVICE)
                 .with("program", program.substring(0, Math.min(program.length(), MOST_PROGRAM_CHARS)))
                 .with("guid", HexFormat.of().toHexDigits(engine.guid()))
-                .with("port", engine.transport().port.up ? "active" : "down");
+                .with("port_state", engine.transport().port.up ? "active" : "down");
         if (engine.link() instanceof FaultyLink faulty) {
             entry.with("faults", faulty.faults().toString());
         }
@@ -70,7 +70,7 @@ public final class Description {
             entry.with("remote", attributes.addressVector().destination().getHostAddress());
         }
         if (attributes.has(Name.REMOTE_QUEUE_PAIR)) {
-            entry.with("remote_number", attributes.remoteQueuePair()).with("path_mtu", attributes.pathMtuBytes());
+            entry.with("remote_number", attributes.remoteQueuePair()).with("path_mtu_bytes", attributes.pathMtuBytes());
         }
         String failure = endpoint.diagnosis().failure();
         if (failure != null) {
