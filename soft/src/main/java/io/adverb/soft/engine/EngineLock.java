@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A re-entrant lock that a spinning poller cannot hog and that makes no garbage when contended, neither of which the JDK's
- * locks offer together. Waiters queue on a monitor; the first of them keeps newcomers out and spins.
+ * locks offer together. Waiters queue on a monitor; the first of them keeps newcomers out and spins. A virtual thread
+ * spins on its carrier before it joins them.
  */
 final class EngineLock {
     private static final int SPINS = 200;
@@ -35,10 +36,10 @@ final class EngineLock {
         if (tryLock()) {
             return;
         }
-        if (!Thread.currentThread().equals(owner.getPlain())) {
-            if (!(Thread.currentThread().isVirtual() && awaitOnCarrier())) {
-                awaitTurn();
-            }
+        Thread thread = Thread.currentThread();
+        boolean owns = thread.equals(owner.getPlain()) || (thread.isVirtual() && awaitOnCarrier());
+        if (!owns) {
+            awaitTurn();
         }
         depth++;
     }

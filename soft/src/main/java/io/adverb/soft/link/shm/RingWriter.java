@@ -9,11 +9,14 @@ import java.nio.ByteBuffer;
 final class RingWriter {
     static final long FULL = -1;
 
-    /** A burst is shown to the reader at this length, so that both can work at once. */
-    private static final int BURST_BYTES = 8 << 10;
+    /**
+     * A burst is shown to the reader at this length, so that both can work at once. The rest of the stage is for the record
+     * that passes it.
+     */
+    private static final int BURST_BYTES = Layout.STAGE_BYTES * 2 / 3;
 
     /** Staging a longer record would cost more in copying than it saves in waiting for cache lines. */
-    private static final int MOST_STAGED_BYTES = 512;
+    private static final int MOST_STAGED_BYTES = (Layout.STAGE_BYTES - BURST_BYTES) / 8;
 
     final PacketBuffer packets;
     final ByteBuffer fields;
