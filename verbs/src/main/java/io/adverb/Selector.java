@@ -77,6 +77,10 @@ public final class Selector<T> implements AutoCloseable {
      */
     public int select(Consumer<? super T> handler, Duration timeout) throws InterruptedException {
         lifetime.checkOpen();
+        if (wakeRequested) {
+            // The wait will end before it lets the device work, and a loop that is always woken would starve that.
+            lifetime.device.driver.progress();
+        }
         anything.await(lifetime.device, Condition.deadlineNanos(lifetime.device, timeout));
         lifetime.checkOpen();
         wakeRequested = false;

@@ -2,6 +2,7 @@ package io.adverb.soft;
 
 import io.adverb.Limit;
 import io.adverb.LinkType;
+import io.adverb.QueuePair;
 import io.adverb.QueuePairAttributes;
 import io.adverb.soft.engine.Engine;
 import io.adverb.soft.transport.Endpoint;
@@ -91,7 +92,12 @@ public final class SoftQueuePair implements QueuePairDriver {
         try {
             return endpoint.postSends(requests, from, to);
         } finally {
-            engine.exit();
+            // Other types complete as they are sent, and shared memory makes no system call.
+            if (endpoint.type() == QueuePair.Type.RELIABLE && endpoint.link() == LinkType.UDP) {
+                engine.exitCorked();
+            } else {
+                engine.exit();
+            }
         }
     }
 

@@ -33,6 +33,7 @@ public final class Engine implements Adapter {
     private final EngineLock lock = new EngineLock();
     private final Link link;
     private final Timers timers = new Timers();
+    private final Cork cork = new Cork();
     private final Inbound inbound = new Inbound();
     private final Transport transport;
     private final ConnectionManager connectionManager;
@@ -95,18 +96,15 @@ public final class Engine implements Adapter {
 
     /** Sends what the step queued and gives the lock up. A step within another leaves that to the outer one. */
     public void exit() {
-        try {
-            if (lock.isOutermost()) {
-                transport.transmit();
-                link.flush();
-                runner.onDeadlineChanged();
-            }
-        } finally {
-            lock.unlock();
-        }
+        exit(false);
     }
 
-    /** Gives the lock up after a {@link #turn}, which has sent all that {@link #exit} would. */
+    /** Does what {@link #exit} does after a post to the network, but lets a stream's packets wait for the next post's. */
+    public void exitCorked() {
+        exit(holdsAcks && runner.willTurnSoon());
+    }
+
+    /** Gives the lock up after a {@link #turn}, which has sent all that {@link #exit} would, or else the next one will. */
     void exitTurn() {
         try {
             runner.onDeadlineChanged();
@@ -247,7 +245,8 @@ public final class Engine implements Adapter {
         } else if (received == 0) {
             transport.acks.sendHeld();
         }
-        link.flush();
+        cork.onTurn();
+        flush();
         return work;
     }
 
@@ -285,6 +284,32 @@ public final class Engine implements Adapter {
             }
             LockSupport.parkNanos(LINGER_PAUSE_NANOS);
         }
+    }
+
+    private void exit(boolean mayCork) {
+        if (!lock.isOutermost()) {
+            lock.unlock();
+            return;
+        }
+        try {
+            long packetsBefore = transport.sentPackets();
+            long bytesBefore = transport.sentPayloadBytes();
+            transport.transmit();
+            if (!mayCork
+                    || !cork.holds(
+                            transport.sentPackets() - packetsBefore,
+                            transport.sentPayloadBytes() - bytesBefore,
+                            nowNanos())) {
+                flush();
+            }
+        } finally {
+            exitTurn();
+        }
+    }
+
+    private void flush() {
+        cork.onFlush();
+        link.flush();
     }
 
     private boolean stayIfOpen() {

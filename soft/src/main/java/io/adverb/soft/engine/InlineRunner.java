@@ -43,5 +43,10 @@ final class InlineRunner implements Runner {
     public void onDeadlineChanged() {}
 
     @Override
+    public boolean willTurnSoon() {
+        return false;
+    }
+
+    @Override
     public void stop() {}
 }

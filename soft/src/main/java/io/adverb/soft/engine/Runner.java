@@ -16,6 +16,9 @@ public interface Runner {
     /** Hears, under the lock, that the engine's deadline may have come nearer. */
     void onDeadlineChanged();
 
+    /** Tells, under the lock, whether a turn will come within a millisecond without anyone being woken for it. */
+    boolean willTurnSoon();
+
     /** Returns once no thread uses the link. The engine is marked closed already. */
     void stop();
 }

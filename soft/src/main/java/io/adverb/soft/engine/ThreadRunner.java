@@ -122,6 +122,11 @@ final class ThreadRunner implements Runner {
     }
 
     @Override
+    public boolean willTurnSoon() {
+        return !hasLeader && !backgroundOnLink;
+    }
+
+    @Override
     public void stop() {
         ExitHook.remove(engine);
         backgroundWaiter.wakeUp();

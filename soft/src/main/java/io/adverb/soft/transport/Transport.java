@@ -60,7 +60,8 @@ public final class Transport {
     private final IdTable<Endpoint> endpoints;
     private final Map<Peer.Key, Peer> peers = new HashMap<>();
     private final ArrayDeque<Endpoint> ready = new ArrayDeque<>();
-    private long sentBytes;
+    private long sentPackets;
+    private long sentPayloadBytes;
     private long stopAtBytes;
 
     public Transport(Link link, Timers timers, Management management) {
@@ -86,6 +87,14 @@ public final class Transport {
         return ready.isEmpty() ? acks.deadlineNanos() : nowNanos;
     }
 
+    public long sentPackets() {
+        return sentPackets;
+    }
+
+    public long sentPayloadBytes() {
+        return sentPayloadBytes;
+    }
+
     public @Nullable Endpoint find(int queuePairNumber) {
         return queuePairNumber >>> INDEX_BITS == link.slot() ? endpoints.get(indexOf(queuePairNumber)) : null;
     }
@@ -107,8 +116,8 @@ public final class Transport {
     /** Lets the queue pairs that have something to send take turns, and returns how many turns there were. */
     public int transmit() {
         int turns = 0;
-        stopAtBytes = sentBytes + TURN_BYTES;
-        for (; sentBytes < stopAtBytes && !ready.isEmpty(); turns++) {
+        stopAtBytes = sentCostBytes() + TURN_BYTES;
+        for (; sentCostBytes() < stopAtBytes && !ready.isEmpty(); turns++) {
             Endpoint endpoint = ready.remove();
             endpoint.scheduled = false;
             if (endpoint.transmit()) {
@@ -157,7 +166,7 @@ public final class Transport {
 
     /** Ends this turn's sending after the queue pair that is at it. */
     void listenNext() {
-        stopAtBytes = sentBytes;
+        stopAtBytes = sentCostBytes();
     }
 
     void schedule(Endpoint endpoint) {
@@ -197,7 +206,8 @@ public final class Transport {
 
     /** Counts a packet against the turn's budget, and returns false if the port lets nothing out. */
     boolean countSent(int payloadBytes) {
-        sentBytes += payloadBytes + Peer.PACKET_OVERHEAD_BYTES;
+        sentPackets++;
+        sentPayloadBytes += payloadBytes;
         if (!port.up) {
             counters.increment(Counter.DROPPED_PORT_DOWN);
         }
@@ -212,6 +222,10 @@ public final class Transport {
         MemorySegment.copy(
                 packet.buffer, packet.payloadOffset + packet.payloadBytes - Long.BYTES, scratch, 0, Long.BYTES);
         return isGood(loan);
+    }
+
+    private long sentCostBytes() {
+        return sentPayloadBytes + sentPackets * Peer.PACKET_OVERHEAD_BYTES;
     }
 
     private boolean isGood(Loan loan) {

@@ -6,8 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.adverb.RemoteRegion;
 import io.adverb.Selector;
 import io.adverb.Status;
+import io.adverb.soft.link.Counter;
+import io.adverb.soft.link.Counters;
 import java.io.IOException;
 import java.lang.foreign.ValueLayout;
+import java.lang.invoke.VarHandle;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -19,6 +22,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,6 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Real threads and sockets. Every wait is far longer than it needs, so only a lost wake-up runs one out. */
 class ThreadRunnerTest {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final VarHandle WORD = ValueLayout.JAVA_LONG.varHandle();
 
     @AutoClose
     private final Side near = new Side(false);
@@ -92,10 +97,50 @@ class ThreadRunnerTest {
             release.complete(null);
             poller.join();
             assertThat(turners).containsOnly(background, poller);
-            // Only a background thread that stands by parks on the runner.
-            while (!(LockSupport.getBlocker(background) instanceof ThreadRunner)) {
+            while (!standsBy(stopped).test(background)) {
                 Thread.sleep(1);
             }
+        }
+    }
+
+    @Test
+    void theTailOfAStreamWaitsForTheNextPoll() throws InterruptedException {
+        try (Side stopped = new Side(true)) {
+            stopped.connect(near.pair.number());
+            near.connect(stopped.pair.number());
+            standByForEver(stopped);
+            postWrites(stopped, near, Cork.BURST_PACKETS + 10);
+            Counters counters = stopped.engine.link().counters();
+            assertThat(counters.get(Counter.PACKETS_SENT)).isEqualTo(Cork.BURST_PACKETS);
+            stopped.engine.runner().progress();
+            assertThat(counters.get(Counter.PACKETS_SENT)).isEqualTo(Cork.BURST_PACKETS + 10);
+        }
+    }
+
+    @Test
+    void theTailOfAStreamLeavesThoughTheProgramNeverPollsAgain() throws InterruptedException {
+        connect();
+        int posts = Cork.BURST_PACKETS + 10;
+        for (int round = 1; round <= 100; round++) {
+            near.region.segment().set(ValueLayout.JAVA_LONG, 0, round);
+            near.engine.runner().progress();
+            postWrites(near, far, posts);
+            while ((long) WORD.getVolatile(far.region.segment(), (long) Long.BYTES * (posts - 1)) != round) {
+                Thread.sleep(1);
+            }
+            expectSent(posts);
+        }
+    }
+
+    @Test
+    void aSelectThatIsWokenBeforehandStillLetsTheDeviceWork() throws InterruptedException {
+        try (Side stopped = new Side(true)) {
+            Selector<String> selector = stopped.device.createSelector();
+            standByForEver(stopped);
+            long before = stopped.turns.get();
+            selector.wakeUp();
+            selector.select(_ -> {}, PATIENCE);
+            assertThat(stopped.turns.get()).isGreaterThan(before);
         }
     }
 
@@ -211,6 +256,26 @@ class ThreadRunnerTest {
     private void connect() {
         near.connect(far.pair.number());
         far.connect(near.pair.number());
+    }
+
+    private static void standByForEver(Side stopped) throws InterruptedException {
+        while (Thread.getAllStackTraces().keySet().stream().noneMatch(standsBy(stopped))) {
+            stopped.engine.runner().progress();
+            Thread.sleep(1);
+        }
+    }
+
+    /** Only a background thread that stands by parks on the runner. */
+    private static Predicate<Thread> standsBy(Side side) {
+        return thread -> side.engine.runner().equals(LockSupport.getBlocker(thread));
+    }
+
+    private static void postWrites(Side from, Side to, int count) {
+        RemoteRegion remote = to.region.remote();
+        for (long word = 0; word < count; word++) {
+            assertThat(from.pair.write(word, from.region, 0, Long.BYTES, remote, word * Long.BYTES))
+                    .isTrue();
+        }
     }
 
     private void expectSent(int requests) throws InterruptedException {

@@ -1,6 +1,5 @@
 package io.adverb.testkit.transport;
 
-import java.util.Collections;
 import static io.adverb.Operation.COMPARE_AND_SWAP;
 import static io.adverb.Operation.FETCH_AND_ADD;
 import static io.adverb.Operation.READ;
@@ -20,6 +19,7 @@ import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.Test;

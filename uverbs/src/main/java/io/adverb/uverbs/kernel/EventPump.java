@@ -1,6 +1,5 @@
 package io.adverb.uverbs.kernel;
 
-import java.util.concurrent.locks.LockSupport;
 import io.adverb.linux.Epoll;
 import io.adverb.linux.ErrnoException;
 import io.adverb.linux.EventFd;
@@ -8,6 +7,7 @@ import io.adverb.spi.InterruptAlarm;
 import io.adverb.spi.Sleeper;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
