@@ -46,9 +46,7 @@ final class Completer {
         boolean plainAck = acknowledgement && Syndrome.isAck(packet.syndrome);
         if (!requester.acknowledgeBefore(plainAck ? psn + 1 : psn)) {
             onGap(packet, psn);
-        } else if (plainAck) {
-            requester.recovery.onAck();
-        } else if (requester.hasOutstanding()) {
+        } else if (!plainAck && requester.hasOutstanding()) {
             if (acknowledgement) {
                 onNak(packet.syndrome);
             } else {
@@ -80,7 +78,7 @@ final class Completer {
             requester.recovery.onReceiverNotReady(Syndrome.rnrTimerCode(syndrome));
         } else if (syndrome == Syndrome.SEQUENCE_ERROR) {
             counters.increment(Counter.SEQUENCE_NAKS_RECEIVED);
-            requester.recovery.onSequenceNak();
+            requester.recovery.onLoss();
         } else {
             counters.increment(Counter.ERROR_NAKS_RECEIVED);
             requester.fail(statusOf(syndrome));

@@ -21,11 +21,6 @@ final class Recovery {
     /** Endless RNR retries slow down to this, so that a receiver that posts nothing for long costs little. */
     private static final long SLOWEST_RNR_NANOS = 4_000_000;
 
-    /** So few are sent again together, which is cheaper than the chance of a second round trip. */
-    private static final int FEW_PACKETS = 4;
-
-    private static final int NAKS_BETWEEN_TRIALS = 7;
-
     private final ReliableRequester requester;
     private final Endpoint endpoint;
     private final Transport transport;
@@ -37,11 +32,6 @@ final class Recovery {
     private int refusals;
     private boolean probing;
     private boolean givenUp;
-
-    /** The packet that was sent alone for the last sequence NAK, until an ACK comes. */
-    private long lonePsn = NEVER;
-
-    private int naksToAnswerInFull;
 
     /** When the silence began that is being repaired. */
     private long repairedSinceNanos = NEVER;
@@ -110,30 +100,6 @@ final class Recovery {
     void onLoss() {
         endpoint.peer().onGap(transport.nowNanos);
         requester.goBack();
-    }
-
-    /**
-     * Goes back for a sequence NAK. The peer may have kept what followed the gap, so the lost packet goes alone, and the
-     * answer tells how far the peer has got.
-     */
-    void onSequenceNak() {
-        onLoss();
-        lonePsn = NEVER;
-        if (naksToAnswerInFull > 0) {
-            naksToAnswerInFull--;
-        } else if (requester.highestPsn - requester.ackedPsn > FEW_PACKETS
-                && endpoint.destination().flow.lender() == null) {
-            lonePsn = requester.ackedPsn;
-            probing = true;
-        }
-    }
-
-    /** A plain ACK for no more than the lone packet shows a peer that keeps nothing, where this wastes a round trip. */
-    void onAck() {
-        if (lonePsn != NEVER && requester.ackedPsn == lonePsn + 1) {
-            naksToAnswerInFull = NAKS_BETWEEN_TRIALS;
-        }
-        lonePsn = NEVER;
     }
 
     void onReceiverNotReady(int timerCode) {

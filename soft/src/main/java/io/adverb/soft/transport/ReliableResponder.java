@@ -44,21 +44,11 @@ final class ReliableResponder extends Responder {
     /** How far ahead the last packet was, since the expected one was refused or found missing; else 0. */
     private int lastAhead;
 
-    /** Its name among the device's {@link EarlyPackets}. */
-    private final long stream;
-
-    /** How many PSNs have been accepted: the position in the stream of the expected one. */
-    private long position;
-
-    /** The position after the furthest packet that has been kept. */
-    private long keptUntil;
-
     private boolean refusedForNow;
     private @Nullable Refusal fatal;
 
     ReliableResponder(Endpoint endpoint, ReceiveQueue receives, CompletionRing completions) {
         super(endpoint, receives, completions);
-        stream = transport.earlyPackets.newStream();
     }
 
     @Override
@@ -69,17 +59,12 @@ final class ReliableResponder extends Responder {
         }
         int ahead = Psn.distance(expectedPsn, packet.psn);
         if (ahead > 0) {
-            keepIfPossible(packet, envelope, ahead);
             onOutOfSequence(ahead);
         } else if (ahead < 0) {
             onDuplicate(packet);
         } else {
             try {
-                long before = position;
                 execute(packet, envelope);
-                if (position > before && position < keptUntil) {
-                    catchUp(packet.ackRequested);
-                }
             } catch (Refusal refusal) {
                 fatal = refusal;
                 oweNow(refusal.cause.syndrome);
@@ -177,40 +162,6 @@ final class ReliableResponder extends Responder {
         forgetOwed();
     }
 
-    /** Behind a refusal for want of a receive, everything will be sent again. */
-    private void keepIfPossible(Packet packet, Envelope envelope, int ahead) {
-        Opcode.Kind kind = packet.opcode.kind;
-        if (ahead < EarlyPackets.CAPACITY
-                && !refusedForNow
-                && !envelope.holdsManyMtus
-                && (kind == Opcode.Kind.SEND || kind == Opcode.Kind.WRITE)) {
-            transport.earlyPackets.keep(stream, position + ahead, packet, transport.nowNanos);
-            keptUntil = Math.max(keptUntil, position + ahead + 1);
-        }
-    }
-
-    /** Carries out the kept packets that follow a filled gap. A requester that awaits an answer hears of the next at once. */
-    private void catchUp(boolean isAwaited) throws Refusal {
-        EarlyPackets early = transport.earlyPackets;
-        while (position < keptUntil) {
-            Packet kept = early.find(stream, position, transport.nowNanos);
-            if (kept == null) {
-                break;
-            }
-            long before = position;
-            execute(kept, early.envelope);
-            if (position == before) {
-                return;
-            }
-        }
-        if (isAwaited && position < keptUntil) {
-            oweNow(Syndrome.SEQUENCE_ERROR);
-            lastAhead = 1;
-        } else if (isAwaited) {
-            endpoint.schedule();
-        }
-    }
-
     private void forgetOwed() {
         owed = NOTHING;
         unacknowledged = false;
@@ -246,7 +197,6 @@ final class ReliableResponder extends Responder {
 
     private void accept(int packets, boolean endsRequest) {
         expectedPsn = Psn.plus(expectedPsn, packets);
-        position += packets;
         lastAhead = 0;
         refusedForNow = false;
         if (endsRequest) {

@@ -47,7 +47,6 @@ public final class Transport {
     final Timers timers;
     final Counters counters;
     final Management management;
-    final EarlyPackets earlyPackets = new EarlyPackets();
 
     // Reused for each packet and completion.
     final CompletionRecord completion = new CompletionRecord();

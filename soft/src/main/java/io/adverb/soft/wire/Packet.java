@@ -103,11 +103,6 @@ public final class Packet {
         }
     }
 
-    /** Copies a packet that has been read, whole. */
-    public void copyTo(PacketBuffer to, long offset) {
-        MemorySegment.copy(buffer, payloadOffset - opcode.headerBytes, to.segment(), offset, packetBytes());
-    }
-
     @Override
     public String toString() {
         return opcode + " psn " + psn + " to 0x" + Integer.toHexString(destinationQueuePair) + ", " + payloadBytes

@@ -116,10 +116,7 @@ class ReplayTest extends Script {
         load("rc-sequence-nak");
         recording.requests().remove(2);
         play(recording.requests());
-        // We kept the three packets behind the gap, so their second copies are duplicates, and are acknowledged again.
-        List<byte[]> responses = new ArrayList<>(recording.responses());
-        responses.addAll(Collections.nCopies(3, responses.getLast()));
-        expectSaid(responses);
+        expectSaid(recording.responses());
         assertThat(landed(0, 6 * MTU)).isEqualTo(Frame.pattern(0, 6 * MTU));
     }
 
