@@ -32,6 +32,7 @@ final class Peer {
 
     private static final long LOSSY_FOR_NANOS = 200_000_000;
     private static final long FIRST_REPAIR_NANOS = 20_000_000;
+    private static final int SILENCES_THAT_OUTDATE = 4;
 
     final Key key;
     int users;
@@ -43,6 +44,7 @@ final class Peer {
     private long shrunkAtNanos;
     private long roundTripNanos;
     private long deviationNanos;
+    private long measuredAtNanos;
 
     Peer(Key key) {
         this.key = key;
@@ -129,8 +131,23 @@ final class Peer {
         onLoss(nowNanos);
     }
 
-    /** Smooths a measurement in, with TCP's weights. */
-    void onRoundTrip(long nanos) {
+    void onRoundTrip(long nanos, long nowNanos) {
+        measuredAtNanos = nowNanos;
+        smoothIn(nanos);
+    }
+
+    /**
+     * Hears of a silence that may have been a slow round trip. On a lossy path it was more likely a loss, and each one that
+     * is believed lengthens the next. So there it counts only if nothing has been measured for several times as long.
+     */
+    void onSuspectedRoundTrip(long nanos, long nowNanos) {
+        if (nowNanos >= lossyUntilNanos || nowNanos - measuredAtNanos > SILENCES_THAT_OUTDATE * nanos) {
+            smoothIn(nanos);
+        }
+    }
+
+    /** Uses TCP's weights. */
+    private void smoothIn(long nanos) {
         if (roundTripNanos == 0) {
             roundTripNanos = Math.max(1, nanos);
             deviationNanos = nanos / 2;

@@ -69,12 +69,12 @@ final class Recovery {
     }
 
     /**
-     * A second answer soon after a repair shows that nothing was lost: the silence was a round trip. Resent packets are
+     * A second answer soon after a repair shows that nothing was lost: the silence was a round trip. A repair is
      * never timed, so without this a path slower than the repair time would have every flight sent twice, for ever.
      */
     void onRepeatedAnswer() {
         if (transport.nowNanos - lastSilenceEndNanos < lastSilenceNanos) {
-            endpoint.peer().onRoundTrip(Math.min(LONGEST_REPAIR_NANOS, lastSilenceNanos));
+            endpoint.peer().onSuspectedRoundTrip(Math.min(LONGEST_REPAIR_NANOS, lastSilenceNanos), transport.nowNanos);
             lastSilenceNanos = 0;
         }
     }
@@ -100,6 +100,7 @@ final class Recovery {
     void onLoss() {
         endpoint.peer().onGap(transport.nowNanos);
         requester.goBack();
+        requester.timeOldest();
     }
 
     void onReceiverNotReady(int timerCode) {

@@ -179,6 +179,12 @@ final class ReliableRequester extends Requester {
         endpoint.schedule();
     }
 
+    /** Times the resending of a packet that the peer says it lacks. Under heavy loss no other gets through untouched. */
+    void timeOldest() {
+        timedPsn = ackedPsn + 1;
+        timedAtNanos = transport.nowNanos;
+    }
+
     /** Fails the oldest request, and with it the queue pair. */
     void fail(Status status) {
         recallLoans();
@@ -330,7 +336,7 @@ final class ReliableRequester extends Requester {
         flightBytes -= deliveredBytes;
         peer.onDelivered(deliveredBytes);
         if (timedPsn != NOT_TIMING && psn >= timedPsn) {
-            peer.onRoundTrip(transport.nowNanos - timedAtNanos);
+            peer.onRoundTrip(transport.nowNanos - timedAtNanos, transport.nowNanos);
             timedPsn = NOT_TIMING;
         }
         ackedPsn = psn;

@@ -41,13 +41,22 @@ class SendWindowTest extends Script {
         List<Packet> first = packets();
         pair.in(Frame.nak(Frame.NAK_SEQUENCE, 0));
         List<Packet> flight = packets();
-        assertThat(flight.size()).isBetween(first.size() / 2, first.size() * 3 / 4);
+        assertThat(flight.size()).isBetween(first.size() * 3 / 4, first.size() * 9 / 10);
         for (int loss = 0; loss < 20; loss++) {
-            pair.in(Frame.nak(Frame.NAK_SEQUENCE, 0));
+            pair.in(Frame.nak(Frame.NAK_SEQUENCE, flight.getFirst().psn()));
             flight = packets();
         }
         assertThat(flight.size()).isBetween(8, 16);
-        assertThat(acknowledge(pair, flight).size()).isBetween(flight.size() + 1, flight.size() + 8);
+        assertThat(acknowledge(pair, flight).size()).isBetween(flight.size() + 1, flight.size() + 16);
+    }
+
+    @Test
+    void goesInThreePartsOnceALossHasMadeItSmall() {
+        Pair pair = connect();
+        pair.in(Frame.congestionNotice());
+        expect();
+        stream(pair);
+        assertThat(packets()).filteredOn(Packet::ackRequested).hasSize(3);
     }
 
     @Test
@@ -56,7 +65,7 @@ class SendWindowTest extends Script {
         pair.in(Frame.congestionNotice());
         expect();
         stream(pair);
-        assertThat(packets().size() * MTU).isBetween(64 << 10, 80 << 10);
+        assertThat(packets().size() * MTU).isBetween(80 << 10, 96 << 10);
         pair.in(Frame.write(0, 0, 0, 0));
         expect("ACK 0");
         assertThat(count(Counter.CONGESTION_NOTIFICATIONS)).isOne();

@@ -138,6 +138,33 @@ class SilenceTest extends Script {
     }
 
     @Test
+    void learnsAShorterRoundTripWhileEveryMessageIsLostOnce() {
+        Pair pair = connect();
+        pair.post(SEND, 1, 8);
+        peer.next();
+        runMillis(15);
+        pair.in(Frame.ack(0));
+        pair.expectCompleted("1 SUCCESS");
+        for (int psn = 1; psn <= 50; psn++) {
+            deliverAfterANak(pair, psn);
+        }
+
+        assertThat(repairOneSilence(pair, 51)).isLessThan(1_000_000);
+    }
+
+    @Test
+    void repeatedAnswersDoNotSlowTheRepairsOfAPathThatIsBeingTimed() {
+        Pair pair = connect();
+        deliverAfterANak(pair, 0);
+        long firstNanos = repairOneSilence(pair, 1);
+        for (int psn = 2; psn < 40; psn += 2) {
+            pair.in(Frame.ack(psn - 1));
+            deliverAfterANak(pair, psn);
+            assertThat(repairOneSilence(pair, psn + 1)).isLessThanOrEqualTo(firstNanos);
+        }
+    }
+
+    @Test
     void aPausedProcessHearsItsPeerBeforeItDoubtsIt() {
         Pair pair = connect(all -> all.ackTimeout(TIMEOUT).retries(0));
         pair.post(SEND, 1, 8);
@@ -168,6 +195,25 @@ class SilenceTest extends Script {
         pair.in(Frame.send(-1, 0));
         expect("ACK 16777215");
         pair.expectCompleted();
+    }
+
+    private void deliverAfterANak(Pair pair, int psn) {
+        pair.post(SEND, 1, 8);
+        peer.next();
+        pair.in(Frame.nak(Frame.NAK_SEQUENCE, psn));
+        peer.next();
+        pair.in(Frame.ack(psn));
+        pair.expectCompleted("1 SUCCESS");
+    }
+
+    /** Ignores the first copy of a message, and returns how long the second took to come. */
+    private long repairOneSilence(Pair pair, int psn) {
+        pair.post(SEND, 1, 8);
+        long firstNanos = peer.next().sentNanos();
+        long silenceNanos = peer.next().sentNanos() - firstNanos;
+        pair.in(Frame.ack(psn));
+        pair.expectCompleted("1 SUCCESS");
+        return silenceNanos;
     }
 
     /** Sends one message to a peer that acknowledges every copy of it as it arrives. */
