@@ -97,6 +97,11 @@ final class Peer {
         return hasLost ? Math.min(Endpoint.BURST_BYTES, windowBytes / BURSTS_IN_A_LOSSY_WINDOW) : Endpoint.BURST_BYTES;
     }
 
+    /** Returns how much may be sent between requests for an ACK, with the window still opening in time. */
+    long bytesPerAck() {
+        return waiting.isEmpty() ? windowBytes / 4 : 0;
+    }
+
     void onSent(long bytes) {
         flightBytes += bytes;
     }

@@ -95,13 +95,16 @@ final class ReliableRequester extends Requester {
                 budgetBytes -= runBytes;
                 continue;
             }
+            boolean asksForAck = true;
             if (entry.isMessage()) {
                 // A packet of several MTUs must not be partly a duplicate, so a resend stops where the first sending
                 // did.
                 long resentBytes = nextPsn < highestPsn
                         ? (highestPsn - nextPsn) * endpoint.packetCostBytes(entry.lengthBytes)
                         : room;
-                sendMessage(entry, Math.min(Math.min(room, resentBytes), budgetBytes), endpoint.destination());
+                long mostBytes = Math.min(Math.min(room, resentBytes), budgetBytes);
+                asksForAck = !canShareAck(entry, mostBytes, room);
+                sendMessage(entry, mostBytes, asksForAck, endpoint.destination());
             } else {
                 sendRequest(entry);
             }
@@ -112,7 +115,7 @@ final class ReliableRequester extends Requester {
                 endpoint.counters.add(
                         Counter.PACKETS_RESENT, entry.isMessage() ? Math.min(nextPsn, highestPsn) - before : 1);
             }
-            onSent(before, costBytes, true);
+            onSent(before, costBytes, asksForAck);
         }
         if (!windowShut) {
             peer.leaveLine(this);
@@ -228,6 +231,33 @@ final class ReliableRequester extends Requester {
             }
         }
         return null;
+    }
+
+    /**
+     * Tells whether a run of packets can leave its ACK to a later one, which spares both ends a system call and perhaps a
+     * wake-up. That takes a lone stream which is sure to go on at once, and which only the window holds back.
+     */
+    private boolean canShareAck(SendEntry entry, long mostBytes, long roomBytes) {
+        long packetBytes = endpoint.packetCostBytes(entry.lengthBytes);
+        long runBytes = Math.min(mostBytes + packetBytes, (entry.endPsn() - nextPsn) * packetBytes);
+        long unaskedBytes = (nextPsn - Math.max(askedPsn, ackedPsn)) * packetBytes;
+        return (postPsn - nextPsn) * packetBytes > roomBytes
+                && runBytes < roomBytes
+                && unaskedBytes + runBytes < endpoint.peer().bytesPerAck()
+                && nextPsn == highestPsn
+                && (nextPsn + runBytes / packetBytes < entry.endPsn() || isFollowedByMessage())
+                && !transport.hasOthersReady()
+                && !endpoint.destination().hasRate()
+                && endpoint.destination().flow.lender() == null;
+    }
+
+    private boolean isFollowedByMessage() {
+        SendEntry next = cursor + 1 < queue.tail ? queue.at(cursor + 1) : null;
+        return next != null
+                && next.isMessage()
+                && next.status == Status.SUCCESS
+                && readsInFlight == 0
+                && endpoint.state == State.READY_TO_SEND;
     }
 
     /** A lent response is copied after the responder has moved on, so only a read that may be lent too can follow it. */

@@ -113,7 +113,7 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
      * Sends at least one packet of a send or a write, and as many as a budget allows, moving {@link #nextPsn} on. A fault in local memory ends the
      * run early and becomes the entry's status.
      */
-    final void sendMessage(SendEntry entry, long budgetBytes, Destination destination) {
+    final void sendMessage(SendEntry entry, long budgetBytes, boolean asksForAck, Destination destination) {
         int mtuBytes = endpoint.settings.pathMtuBytes;
         long start = (nextPsn - entry.firstPsn) * mtuBytes;
         long end = entry.lengthBytes;
@@ -128,7 +128,7 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
                 int bytes = lentBytes > 0 ? lentBytes : transport.cutter.cutToCopy(destination, end - offset, mtuBytes);
                 Packet packet =
                         describe(entry, opcodeOf(entry, offset == 0, offset + bytes == entry.lengthBytes), bytes);
-                packet.ackRequested = endpoint.service == Opcode.Service.RC && offset + bytes == end;
+                packet.ackRequested = asksForAck && offset + bytes == end;
                 if (lentBytes > 0) {
                     transport.cutter.sendLoan(transport, destination, packet);
                     hasLent = true;

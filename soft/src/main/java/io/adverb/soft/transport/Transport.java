@@ -163,6 +163,11 @@ public final class Transport {
         }
     }
 
+    /** Tells the queue pair that is sending whether another waits for its turn. */
+    boolean hasOthersReady() {
+        return !ready.isEmpty();
+    }
+
     /** Ends this turn's sending after the queue pair that is at it. */
     void listenNext() {
         stopAtBytes = sentCostBytes();

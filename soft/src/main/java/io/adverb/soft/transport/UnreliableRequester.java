@@ -30,7 +30,7 @@ final class UnreliableRequester extends Requester {
                 if (entry.plainOpcode != null) {
                     sendPlain(entry, entry.plainOpcode, false, destination);
                 } else {
-                    sendMessage(entry, budgetBytes, destination);
+                    sendMessage(entry, budgetBytes, false, destination);
                 }
                 budgetBytes -= (nextPsn - before) * endpoint.packetCostBytes(entry.lengthBytes);
             }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.QueuePair.State;
 import io.adverb.soft.link.Counter;
+import io.adverb.spi.WorkRequest;
 import io.adverb.testkit.network.Packet;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -70,6 +71,38 @@ class SendWindowTest extends Script {
         expect("ACK 0");
         assertThat(count(Counter.CONGESTION_NOTIFICATIONS)).isOne();
         assertThat(count(Counter.PACKETS_RESENT)).isZero();
+    }
+
+    @Test
+    void aLongStreamAsksForAFewAcksInAWindowAndForOneAtItsEnd() {
+        Pair pair = connect();
+        stream(pair);
+        List<Packet> flight = packets();
+        for (int round = 0; round < 5; round++) {
+            flight = acknowledge(pair, flight);
+        }
+        assertThat(flight.size() * MTU).isGreaterThan(768 << 10);
+        assertThat(flight).filteredOn(Packet::ackRequested).hasSizeBetween(4, 6);
+        for (; !flight.isEmpty(); flight = acknowledge(pair, flight)) {
+            assertThat(flight.getLast().ackRequested()).isTrue();
+        }
+    }
+
+    @Test
+    void aStreamAsksForAnAckBeforeARequestThatMustWait() {
+        Pair pair = connect();
+        stream(pair);
+        for (List<Packet> flight = packets(); !flight.isEmpty(); ) {
+            flight = acknowledge(pair, flight);
+        }
+        pair.post(
+                request(READ, 1, 8),
+                request(WRITE, 2, 2 * MTU),
+                flagged(request(WRITE, 3, REGION_BYTES), WorkRequest.FENCE),
+                request(WRITE, 4, REGION_BYTES),
+                request(WRITE, 5, REGION_BYTES),
+                request(WRITE, 6, REGION_BYTES));
+        assertThat(packets()).map(Packet::ackRequested).containsExactly(true, false, true);
     }
 
     @Test
