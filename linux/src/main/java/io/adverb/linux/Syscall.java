@@ -66,6 +66,8 @@ public enum Syscall {
     SOCKET(41, 198),
     STATX(332, 291),
     SYSINFO(99, 179),
+    TIMERFD_CREATE(283, 85),
+    TIMERFD_SETTIME(286, 86),
     WAIT4(61, 260),
     WRITE(1, 64);
 

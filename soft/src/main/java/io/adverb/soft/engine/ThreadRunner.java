@@ -1,5 +1,6 @@
 package io.adverb.soft.engine;
 
+import io.adverb.soft.link.Countdown;
 import io.adverb.soft.link.Link;
 import io.adverb.soft.link.Waiter;
 import io.adverb.spi.InterruptAlarm;
@@ -33,6 +34,10 @@ final class ThreadRunner implements Runner {
     private final Thread background;
     private final Waiter backgroundWaiter;
     private final Waiter leaderWaiter;
+
+    /** Pollers keep putting it off, so that the background thread does not take a core from them just to look. */
+    private final Countdown standBy;
+
     private final Runnable wakeLeader;
     private final InterruptAlarm interruptAlarm;
     private final AtomicLong lastPollNanos = new AtomicLong(LONG_AGO);
@@ -44,12 +49,14 @@ final class ThreadRunner implements Runner {
     private boolean backgroundDormant;
     private @Nullable Waiter blocked;
     private long blockedUntilNanos;
+    private long putOffAtNanos = LONG_AGO;
 
     ThreadRunner(Engine engine) {
         this.engine = engine;
         link = engine.link();
         backgroundWaiter = link.newWaiter();
         leaderWaiter = link.newWaiter();
+        standBy = link.newCountdown();
         wakeLeader = leaderWaiter::wakeUp;
         interruptAlarm = new InterruptAlarm(wakeLeader);
         background = Thread.ofPlatform()
@@ -76,7 +83,7 @@ final class ThreadRunner implements Runner {
         }
         try {
             engine.turn();
-            lastPollNanos.setOpaque(engine.nowNanos());
+            onPolled();
             if (followers.getPlain() == 0) {
                 callBackgroundOff();
             }
@@ -131,7 +138,7 @@ final class ThreadRunner implements Runner {
         ExitHook.remove(engine);
         backgroundWaiter.wakeUp();
         leaderWaiter.wakeUp();
-        LockSupport.unpark(background);
+        standBy.restart(0);
         boolean interrupted = false;
         while (background.isAlive() || hasLeader) {
             interrupted |= Thread.interrupted();
@@ -167,7 +174,7 @@ final class ThreadRunner implements Runner {
                 try {
                     blocked = null;
                     engine.turn();
-                    lastPollNanos.setOpaque(engine.nowNanos());
+                    onPolled();
                     if (sleeper.shouldRise() || engine.nowNanos() >= deadlineNanos) {
                         return;
                     }
@@ -189,13 +196,27 @@ final class ThreadRunner implements Runner {
         try {
             hasLeader = false;
             blocked = null;
-            if (backgroundDormant || followers.get() > 0) {
-                backgroundDormant = false;
-                LockSupport.unpark(background);
+            if (followers.get() > 0) {
+                standBy.restart(0);
+            } else if (backgroundDormant) {
+                putOff();
             }
         } finally {
             engine.unlock();
         }
+    }
+
+    private void onPolled() {
+        lastPollNanos.setOpaque(engine.nowNanos());
+        if (engine.nowNanos() - putOffAtNanos > TAKEOVER_NANOS / 2 && followers.getPlain() == 0) {
+            putOff();
+        }
+    }
+
+    private void putOff() {
+        backgroundDormant = false;
+        putOffAtNanos = engine.nowNanos();
+        standBy.restart(TAKEOVER_NANOS);
     }
 
     /** Records who is about to block, so that an earlier deadline can wake it, and returns until when. */
@@ -217,7 +238,7 @@ final class ThreadRunner implements Runner {
     private void handOver() {
         if (!hasLeader && !backgroundOnLink) {
             lastPollNanos.setOpaque(LONG_AGO);
-            LockSupport.unpark(background);
+            standBy.restart(0);
         }
     }
 
@@ -227,7 +248,11 @@ final class ThreadRunner implements Runner {
             Thread.interrupted();
             long standByNanos = standByNanos(link.nanoTime());
             if (standByNanos > 0) {
-                LockSupport.parkNanos(this, standByNanos);
+                standBy.restart(standByNanos);
+                // That may have undone a call to take over.
+                if (standByNanos(link.nanoTime()) > 0) {
+                    standBy.await();
+                }
             } else {
                 serveOrRest();
             }
@@ -271,7 +296,7 @@ final class ThreadRunner implements Runner {
             engine.exit();
         }
         if (dormant) {
-            LockSupport.park(this);
+            standBy.await();
         } else {
             backgroundWaiter.await(untilNanos);
         }

@@ -88,6 +88,11 @@ public abstract class ForwardingLink implements Link {
     }
 
     @Override
+    public Countdown newCountdown() {
+        return inner.newCountdown();
+    }
+
+    @Override
     public void describeWith(Supplier<String> description) {
         inner.describeWith(description);
     }

@@ -90,6 +90,11 @@ public interface Link extends AutoCloseable {
     /** Makes a place where one thread at a time can wait for this link. It lasts until the link closes. */
     Waiter newWaiter();
 
+    /** Makes a countdown, which lasts until the link closes. */
+    default Countdown newCountdown() {
+        return new ParkingCountdown(this);
+    }
+
     /** Returns the device's counters, in which the link records what it drops. */
     Counters counters();
 

@@ -9,6 +9,7 @@ import io.adverb.QueuePairAttributes;
 import io.adverb.QueuePairOptions;
 import io.adverb.Region;
 import io.adverb.soft.SoftDevice;
+import io.adverb.soft.link.Countdown;
 import io.adverb.soft.link.Flow;
 import io.adverb.soft.link.Link;
 import io.adverb.soft.link.udp.UdpLink;
@@ -30,6 +31,9 @@ final class Side implements AutoCloseable {
 
     /** Runs at the start of each turn, on the thread that takes it. */
     volatile Runnable onTurn = () -> {};
+
+    /** Whether the background thread waits for its countdown. */
+    volatile boolean standsBy;
 
     final Engine engine;
     final Device device;
@@ -97,8 +101,18 @@ final class Side implements AutoCloseable {
                     if (stoppedAtNanos != null && name.equals("nanoTime")) {
                         return stoppedAtNanos;
                     }
+                    boolean awaitsCountdown = type == Countdown.class && name.equals("await");
                     try {
+                        if (awaitsCountdown) {
+                            standsBy = true;
+                        }
                         Object result = method.invoke(target, arguments);
+                        if (awaitsCountdown) {
+                            standsBy = false;
+                        }
+                        if (result instanceof Countdown countdown) {
+                            return watch(Countdown.class, countdown);
+                        }
                         return result instanceof Flow flow ? watch(Flow.class, flow) : result;
                     } catch (InvocationTargetException e) {
                         throw e.getCause();

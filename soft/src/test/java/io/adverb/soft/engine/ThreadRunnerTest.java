@@ -21,8 +21,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.Predicate;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -97,7 +95,7 @@ class ThreadRunnerTest {
             release.complete(null);
             poller.join();
             assertThat(turners).containsOnly(background, poller);
-            while (!standsBy(stopped).test(background)) {
+            while (!stopped.standsBy) {
                 Thread.sleep(1);
             }
         }
@@ -259,15 +257,10 @@ class ThreadRunnerTest {
     }
 
     private static void standByForEver(Side stopped) throws InterruptedException {
-        while (Thread.getAllStackTraces().keySet().stream().noneMatch(standsBy(stopped))) {
+        while (!stopped.standsBy) {
             stopped.engine.runner().progress();
             Thread.sleep(1);
         }
-    }
-
-    /** Only a background thread that stands by parks on the runner. */
-    private static Predicate<Thread> standsBy(Side side) {
-        return thread -> side.engine.runner().equals(LockSupport.getBlocker(thread));
     }
 
     private static void postWrites(Side from, Side to, int count) {

@@ -2,6 +2,8 @@ package io.adverb.soft.link.udp;
 
 import io.adverb.linux.Descriptors;
 import io.adverb.linux.Poll;
+import io.adverb.linux.TimerFd;
+import io.adverb.soft.link.Countdown;
 import io.adverb.soft.link.Receiver;
 import io.adverb.soft.link.Waiter;
 import java.util.ArrayList;
@@ -25,6 +27,7 @@ final class Reactor {
 
     private final List<Source> sources = new ArrayList<>();
     private final List<UdpWaiter> waiters = new ArrayList<>();
+    private final List<TimerFd> timers = new ArrayList<>();
     private final Map<Chore, Long> chores = new LinkedHashMap<>();
     private final Poll poll = new Poll();
 
@@ -100,6 +103,11 @@ final class Reactor {
         return waiter;
     }
 
+    Countdown newCountdown() {
+        timers.add(new TimerFd());
+        return new KernelCountdown(timers.getLast());
+    }
+
     /** Returns what a waiter must watch. The array is replaced, never changed. Any thread may call this. */
     int[] descriptors() {
         return descriptors;
@@ -122,6 +130,7 @@ final class Reactor {
         for (UdpWaiter waiter : waiters) {
             waiter.close();
         }
+        timers.forEach(TimerFd::close);
         chores.clear();
         deadlineNanos = Long.MAX_VALUE;
     }

@@ -9,6 +9,7 @@ import io.adverb.linux.ErrnoException;
 import io.adverb.linux.KernelRandom;
 import io.adverb.linux.Platform;
 import io.adverb.soft.link.Claim;
+import io.adverb.soft.link.Countdown;
 import io.adverb.soft.link.Counters;
 import io.adverb.soft.link.Flow;
 import io.adverb.soft.link.HostAddress;
@@ -203,6 +204,16 @@ public final class UdpLink implements Link {
             return reactor.newWaiter();
         } catch (ErrnoException e) {
             throw Failures.of("wait for a software device", e);
+        }
+    }
+
+    @Override
+    public Countdown newCountdown() {
+        checkOpen();
+        try {
+            return reactor.newCountdown();
+        } catch (ErrnoException e) {
+            throw Failures.of("make a software device's timer", e);
         }
     }
 
