@@ -100,7 +100,9 @@ final class Recovery {
     void onLoss() {
         endpoint.peer().onGap(transport.nowNanos);
         requester.goBack();
-        requester.timeOldest();
+        if (!isWaitingForReceiver()) {
+            requester.timeOldest();
+        }
     }
 
     void onReceiverNotReady(int timerCode) {

@@ -245,16 +245,17 @@ final class ReliableRequester extends Requester {
                 && runBytes < roomBytes
                 && unaskedBytes + runBytes < endpoint.peer().bytesPerAck()
                 && nextPsn == highestPsn
-                && (nextPsn + runBytes / packetBytes < entry.endPsn() || isFollowedByMessage())
+                && (nextPsn + runBytes / packetBytes < entry.endPsn() || isFollowedByLongMessage())
                 && !transport.hasOthersReady()
                 && !endpoint.destination().hasRate()
                 && endpoint.destination().flow.lender() == null;
     }
 
-    private boolean isFollowedByMessage() {
+    private boolean isFollowedByLongMessage() {
         SendEntry next = cursor + 1 < queue.tail ? queue.at(cursor + 1) : null;
         return next != null
                 && next.isMessage()
+                && next.plainOpcode == null
                 && next.status == Status.SUCCESS
                 && readsInFlight == 0
                 && endpoint.state == State.READY_TO_SEND;

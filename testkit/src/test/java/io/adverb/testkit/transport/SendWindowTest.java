@@ -8,6 +8,7 @@ import io.adverb.QueuePair.State;
 import io.adverb.soft.link.Counter;
 import io.adverb.spi.WorkRequest;
 import io.adverb.testkit.network.Packet;
+import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -106,6 +107,21 @@ class SendWindowTest extends Script {
     }
 
     @Test
+    void aLongMessageLeavesNoAckToShortOnesThatAskForNone() {
+        Pair pair = connect();
+        stream(pair);
+        for (List<Packet> flight = packets(); !flight.isEmpty(); ) {
+            flight = acknowledge(pair, flight);
+        }
+        WorkRequest quiet = request(WRITE, 2, 8);
+        quiet.flags = 0;
+        WorkRequest[] batch = {request(WRITE, 1, 2 * MTU), quiet, null, null, null, null};
+        Arrays.fill(batch, 2, batch.length, request(WRITE, 3, REGION_BYTES));
+        pair.post(batch);
+        assertThat(packets().get(1).ackRequested()).isTrue();
+    }
+
+    @Test
     void boundsTheResponsesThatReadsCallFor() {
         connect(all -> all.outgoingReadDepth(16)).post(READ, 1, REGION_BYTES);
         expect("READ 0", "READ 64");
@@ -116,7 +132,7 @@ class SendWindowTest extends Script {
         Pair[] pairs = new Pair[3];
         for (int index = 0; index < pairs.length; index++) {
             int number = peer.queuePairNumber(index + 16);
-            pairs[index] = connect(all -> all.remoteQueuePair(number));
+            pairs[index] = connect(all -> all.remoteQueuePairNumber(number));
             stream(pairs[index]);
         }
         List<Packet> flight = packets();

@@ -164,6 +164,21 @@ class SilenceTest extends Script {
         }
     }
 
+    /** Linux follows an RNR NAK with a sequence NAK for the same packet. */
+    @Test
+    void aWaitForTheReceiverIsNoRoundTrip() {
+        Pair pair = connect();
+        exchange(pair, 0);
+        pair.post(SEND, 1, 8);
+        peer.next();
+        pair.in(Frame.nak(Frame.RNR | 31, 1), Frame.nak(Frame.NAK_SEQUENCE, 1));
+        peer.next();
+        pair.in(Frame.ack(1));
+        pair.expectCompleted("1 SUCCESS");
+
+        assertThat(repairOneSilence(pair, 2)).isLessThan(3_000_000);
+    }
+
     @Test
     void aPausedProcessHearsItsPeerBeforeItDoubtsIt() {
         Pair pair = connect(all -> all.ackTimeout(TIMEOUT).retries(0));
