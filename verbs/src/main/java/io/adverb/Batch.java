@@ -176,10 +176,11 @@ public final class Batch {
     }
 
     /** Addresses the last send, for a datagram queue pair. A Q_Key with its top bit set stands for the sender's own. */
-    public Batch to(AddressHandle handle, int remoteQueuePair, int queueKey) {
+    public Batch to(AddressHandle handle, int remoteQueuePairNumber, int queueKey) {
         Request request = last();
         expect(request.operation == Operation.SEND, "to", "a send");
-        request.remoteQueuePair = Checks.range("remoteQueuePair", remoteQueuePair, 0, QueuePair.MULTICAST_NUMBER);
+        request.remoteQueuePair =
+                Checks.range("remoteQueuePairNumber", remoteQueuePairNumber, 0, QueuePair.MULTICAST_NUMBER);
         request.destination = Objects.requireNonNull(handle, "handle");
         request.queueKey = queueKey;
         return this;

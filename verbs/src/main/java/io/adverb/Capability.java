@@ -26,7 +26,7 @@ public enum Capability {
     WINDOWS_TYPE_2,
     /** {@link RegionPool}s. */
     REGION_POOLS,
-    /** The state {@link QueuePair.State#SEND_DRAINED}. */
+    /** The state {@link QueuePair.State#SEND_QUEUE_DRAINED}. */
     SEND_QUEUE_DRAIN,
     /** Sending no faster than an {@link AddressVector}'s rate. */
     STATIC_RATE,

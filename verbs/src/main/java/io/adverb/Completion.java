@@ -91,7 +91,7 @@ public final class Completion {
     }
 
     /** Returns the number of the queue pair that sent a received datagram. */
-    public int sourceQueuePair() {
+    public int sourceQueuePairNumber() {
         return record.sourceQueuePair;
     }
 

@@ -71,7 +71,7 @@ public final class ConnectionId implements AutoCloseable {
      * Has this ID move a new queue pair through its states, as {@code rdma_create_qp} does. Receives can be posted at once,
      * and a datagram queue pair can send. The program still owns the queue pair, and closes it.
      */
-    public void attach(QueuePair queuePair) {
+    public void attachQueuePair(QueuePair queuePair) {
         synchronized (device.control) {
             queuePair.lifetime.checkUsableOn(device);
             QueuePair.Type fitting = space == PortSpace.RELIABLE ? QueuePair.Type.RELIABLE : QueuePair.Type.DATAGRAM;

@@ -65,8 +65,8 @@ public final class ConnectionOptions {
         return copy;
     }
 
-    /** Sets how long connecting may take. The default is 10 seconds. */
-    public ConnectionOptions timeout(Duration value) {
+    /** Sets how long connecting may take. The default is 10 seconds. Accepting ignores it. */
+    public ConnectionOptions connectTimeout(Duration value) {
         ConnectionOptions copy = copy();
         copy.timeout = Objects.requireNonNull(value, "timeout");
         return copy;

@@ -65,8 +65,12 @@ public final class Device implements AutoCloseable {
      * address, and when {@code ADVERB_DEVICE} is set, this is the same as {@link #open()}.
      */
     public static Device openFor(InetAddress address) {
-        boolean anyWillDo = address.isAnyLocalAddress() || address.isLoopbackAddress();
-        return new Device(Providers.openFor(anyWillDo ? null : address));
+        return new Device(Providers.openFor(Objects.requireNonNull(address, "address")));
+    }
+
+    /** Opens the device that the options ask for, and otherwise chooses as {@link #openFor(InetAddress)} does. */
+    public static Device openFor(InetAddress address, DeviceOptions options) {
+        return new Device(Providers.openFor(Objects.requireNonNull(address, "address"), options));
     }
 
     /**
@@ -80,8 +84,7 @@ public final class Device implements AutoCloseable {
 
     /** Opens the device that the options ask for, and otherwise chooses as {@link #open()} does. */
     public static Device open(DeviceOptions options) {
-        String name = Providers.nameIn(options);
-        return new Device(Providers.open(name == null ? Providers.choose(null) : name, options));
+        return new Device(Providers.openFor(null, options));
     }
 
     /** Returns the name that opens this kind of device. */

@@ -125,7 +125,7 @@ final class Handshake {
         Connection made = domain.create(() -> new Connection(domain, options.queues, id));
         connection = made;
         made.heard(heard);
-        id.attach(made);
+        id.attachQueuePair(made);
         options.beforeHandshake.accept(made);
         return made;
     }

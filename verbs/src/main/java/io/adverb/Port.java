@@ -122,9 +122,9 @@ public final class Port {
      * Takes the port down, or brings it up again, and reports that as an event. While it is down no packet passes, as if
      * its cable were out. Needs {@link Capability#PORT_CONTROL}.
      */
-    public void setUp(boolean up) {
+    public void setEnabled(boolean enabled) {
         checkControl();
-        device.driver.setPortUp(number, up);
+        device.driver.setPortUp(number, enabled);
     }
 
     @Override

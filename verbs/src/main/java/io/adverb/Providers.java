@@ -27,7 +27,12 @@ final class Providers {
         return open(choose(address));
     }
 
-    static String choose(@Nullable InetAddress address) {
+    static DeviceDriver openFor(@Nullable InetAddress address, DeviceOptions options) {
+        String name = nameIn(options);
+        return open(name == null ? choose(address) : name, options);
+    }
+
+    private static String choose(@Nullable InetAddress address) {
         String named = System.getenv(VARIABLE);
         if (named != null && !named.isBlank()) {
             return named;
@@ -35,8 +40,9 @@ final class Providers {
         if (environmentAsksForFaults()) {
             return SOFTWARE_ADAPTER;
         }
+        boolean anyWillDo = address == null || address.isAnyLocalAddress() || address.isLoopbackAddress();
         for (Provider provider : ALL) {
-            String chosen = provider.choose(address);
+            String chosen = provider.choose(anyWillDo ? null : address);
             if (chosen != null) {
                 return chosen;
             }
@@ -45,7 +51,7 @@ final class Providers {
                 RdmaException.Reason.NO_DEVICE, "no provider has a device: depend on the artifact io.adverb:adverb");
     }
 
-    static DeviceDriver open(String typedName, DeviceOptions options) {
+    private static DeviceDriver open(String typedName, DeviceOptions options) {
         String name = normalise(typedName);
         return options.needsSoftwareAdapter() || name.equals(SOFTWARE_ADAPTER)
                 ? providerOf(name).open(name, options)
@@ -53,7 +59,7 @@ final class Providers {
     }
 
     /** Returns the name that options or the environment ask for, or null if any device will do. */
-    static @Nullable String nameIn(DeviceOptions options) {
+    private static @Nullable String nameIn(DeviceOptions options) {
         String name = options.name() != null ? options.name() : System.getenv(VARIABLE);
         if (options.name() != null || (name != null && !name.isBlank())) {
             return name;

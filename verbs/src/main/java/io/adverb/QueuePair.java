@@ -48,7 +48,7 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
         /** RTS: it receives and sends. */
         READY_TO_SEND,
         /** SQD: it finishes the sends that it has begun, and holds the others back. */
-        SEND_DRAINED,
+        SEND_QUEUE_DRAINED,
         /** SQE: a send failed on an unreliable transport. It still receives, and flushes sends. */
         SEND_ERROR,
         /** It flushes every request. */
@@ -150,9 +150,16 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
 
     /** Sends a datagram of at most the path's MTU. Success means only that it has left. */
     public final boolean sendTo(
-            long id, Region region, long offset, long length, AddressHandle handle, int remoteQueuePair, int queueKey) {
+            long id,
+            Region region,
+            long offset,
+            long length,
+            AddressHandle handle,
+            int remoteQueuePairNumber,
+            int queueKey) {
         synchronized (lock) {
-            return postSingle(single.clear().send(id, region, offset, length).to(handle, remoteQueuePair, queueKey));
+            return postSingle(
+                    single.clear().send(id, region, offset, length).to(handle, remoteQueuePairNumber, queueKey));
         }
     }
 
@@ -279,7 +286,7 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
      */
     public final void modify(QueuePairAttributes attributes) {
         boolean changesState = attributes.has(QueuePairAttributes.Name.STATE);
-        if (changesState && attributes.state() == State.SEND_DRAINED) {
+        if (changesState && attributes.state() == State.SEND_QUEUE_DRAINED) {
             domain.device.require(Capability.SEND_QUEUE_DRAIN);
         }
         if (changesState && attributes.state() == State.RESET) {

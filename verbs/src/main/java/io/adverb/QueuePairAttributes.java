@@ -18,8 +18,8 @@ public final class QueuePairAttributes {
         STATE,
         /** See {@link #port()}. */
         PORT,
-        /** See {@link #partitionIndex()}. */
-        PARTITION_INDEX,
+        /** See {@link #partitionKeyIndex()}. */
+        PARTITION_KEY_INDEX,
         /** See {@link #access()}. */
         ACCESS,
         /** See {@link #queueKey()}. */
@@ -27,9 +27,9 @@ public final class QueuePairAttributes {
         /** See {@link #addressVector()}. */
         ADDRESS_VECTOR,
         /** See {@link #pathMtuBytes()}. */
-        PATH_MTU,
-        /** See {@link #remoteQueuePair()}. */
-        REMOTE_QUEUE_PAIR,
+        PATH_MTU_BYTES,
+        /** See {@link #remoteQueuePairNumber()}. */
+        REMOTE_QUEUE_PAIR_NUMBER,
         /** See {@link #receivePsn()}. */
         RECEIVE_PSN,
         /** See {@link #incomingReadDepth()}. */
@@ -99,13 +99,13 @@ public final class QueuePairAttributes {
     }
 
     /** Returns the index in the port's P_Key table. */
-    public int partitionIndex() {
-        return (int) get(Name.PARTITION_INDEX);
+    public int partitionKeyIndex() {
+        return (int) get(Name.PARTITION_KEY_INDEX);
     }
 
     /** Sets the index in the port's P_Key table; 0 is the default partition. */
-    public QueuePairAttributes partitionIndex(int index) {
-        return with(Name.PARTITION_INDEX, index, 0, 0xffff);
+    public QueuePairAttributes partitionKeyIndex(int index) {
+        return with(Name.PARTITION_KEY_INDEX, index, 0, 0xffff);
     }
 
     /** Returns what the peer may do. */
@@ -140,7 +140,7 @@ public final class QueuePairAttributes {
 
     /** Returns the path MTU. */
     public int pathMtuBytes() {
-        return (int) get(Name.PATH_MTU);
+        return (int) get(Name.PATH_MTU_BYTES);
     }
 
     /** Sets the payload of a full packet: 256, 512, 1024, 2048 or 4096, and the same at both ends. */
@@ -148,17 +148,17 @@ public final class QueuePairAttributes {
         if (bytes < 256 || bytes > 4096 || Integer.bitCount(bytes) != 1) {
             throw new IllegalArgumentException("the path MTU is " + bytes + ": use 256, 512, 1024, 2048 or 4096");
         }
-        return with(Name.PATH_MTU, bytes);
+        return with(Name.PATH_MTU_BYTES, bytes);
     }
 
     /** Returns the number of the peer's queue pair. */
-    public int remoteQueuePair() {
-        return (int) get(Name.REMOTE_QUEUE_PAIR);
+    public int remoteQueuePairNumber() {
+        return (int) get(Name.REMOTE_QUEUE_PAIR_NUMBER);
     }
 
     /** Sets the number of the peer's queue pair. */
-    public QueuePairAttributes remoteQueuePair(int number) {
-        return with(Name.REMOTE_QUEUE_PAIR, number, 0, MAX_24_BITS);
+    public QueuePairAttributes remoteQueuePairNumber(int number) {
+        return with(Name.REMOTE_QUEUE_PAIR_NUMBER, number, 0, MAX_24_BITS);
     }
 
     /** Returns the next packet sequence number expected. */
@@ -246,7 +246,7 @@ public final class QueuePairAttributes {
         return (boolean) get(Name.NOTIFY_DRAINED);
     }
 
-    /** Asks for {@link DeviceEvent.Type#SEND_QUEUE_DRAINED} with a change to {@link QueuePair.State#SEND_DRAINED}. */
+    /** Asks for {@link DeviceEvent.Type#SEND_QUEUE_DRAINED} with a change to {@link QueuePair.State#SEND_QUEUE_DRAINED}. */
     public QueuePairAttributes notifyDrained(boolean wanted) {
         return with(Name.NOTIFY_DRAINED, wanted);
     }

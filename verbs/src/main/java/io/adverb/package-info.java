@@ -26,6 +26,6 @@
  * Everything is thread-safe but a {@link io.adverb.Batch} and a {@link io.adverb.Completion}. Posting, polling and
  * waiting allocate nothing once warm. Every wait answers an interrupt, and has a form with a timeout.
  * Closing twice is harmless.
- * Later versions may add constants to the enums.
+ * Later versions may add constants to the enums, and subtypes to the sealed types.
  */
 package io.adverb;

@@ -121,7 +121,7 @@ final class CmPlay extends Play {
                         .completions(completions.get(side))
                         .sendDepth(1)
                         .receiveDepth(1)));
-        id.attach(queuePairs.getLast());
+        id.attachQueuePair(queuePairs.getLast());
         return ConnectionParameters.defaults();
     }
 

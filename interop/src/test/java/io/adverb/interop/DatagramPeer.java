@@ -62,7 +62,8 @@ final class DatagramPeer {
         id.connect(ConnectionParameters.defaults());
         ConnectionEvent found = expect(ConnectionEvent.Type.ESTABLISHED);
         send(found);
-        assertThat(receive().sourceQueuePair()).isEqualTo(found.parameters().queuePairNumber());
+        assertThat(receive().sourceQueuePairNumber())
+                .isEqualTo(found.parameters().queuePairNumber());
     }
 
     private void serve(InetAddress local) throws InterruptedException {
@@ -75,13 +76,13 @@ final class DatagramPeer {
         Completion last = receive();
         send(
                 last.replyVector(buffer, 0),
-                last.sourceQueuePair(),
+                last.sourceQueuePairNumber(),
                 queuePair.query().queueKey());
     }
 
     private void sendToGroup(InetAddress local, InetAddress group) throws InterruptedException {
         id.bind(new InetSocketAddress(local, 0));
-        id.attach(queuePair);
+        id.attachQueuePair(queuePair);
         id.joinGroupToSend(group);
         send(expect(ConnectionEvent.Type.MULTICAST_JOINED));
     }
@@ -96,7 +97,7 @@ final class DatagramPeer {
     }
 
     private void attachAndPostReceives(ConnectionId to) {
-        to.attach(queuePair);
+        to.attachQueuePair(queuePair);
         for (int message = 0; message < Messages.COUNT; message++) {
             assertThat(queuePair.receive(message, buffer, 0, RECEIVE_BYTES)).isTrue();
         }
@@ -105,7 +106,7 @@ final class DatagramPeer {
     private Completion receive() throws InterruptedException {
         Completion last = Messages.complete(queuePair.receiveCompletions());
         assertThat(last.length()).isEqualTo(RECEIVE_BYTES);
-        assertThat(last.immediate()).isEqualTo(last.sourceQueuePair()).isNotZero();
+        assertThat(last.immediate()).isEqualTo(last.sourceQueuePairNumber()).isNotZero();
         return last;
     }
 

@@ -79,7 +79,7 @@ final class ScriptedPeer {
     private String connect() {
         InetAddress peer = InetAddress.ofLiteral(words.next());
         QueuePairAttributes receiving = QueuePairAttributes.to(State.READY_TO_RECEIVE)
-                .remoteQueuePair(words.nextInt())
+                .remoteQueuePairNumber(words.nextInt())
                 .addressVector(AddressVector.to(peer)
                         .hopLimit(words.nextInt())
                         .trafficClass(words.nextInt())
@@ -97,7 +97,7 @@ final class ScriptedPeer {
         }
         queuePair.modify(QueuePairAttributes.to(State.INIT)
                 .port(1)
-                .partitionIndex(0)
+                .partitionKeyIndex(0)
                 .access(Set.of(Access.REMOTE_READ, Access.REMOTE_WRITE, Access.REMOTE_ATOMIC)));
         queuePair.modify(receiving);
         queuePair.modify(sending);

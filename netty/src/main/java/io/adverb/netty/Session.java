@@ -118,7 +118,7 @@ final class Session {
         QueuePair queuePair = made.queuePair;
         try {
             if (queuePair.domain().device() == idDevice) {
-                id.attach(queuePair);
+                id.attachQueuePair(queuePair);
             } else {
                 queuePair.modify(id.attributesFor(QueuePair.State.INIT));
                 queuePair.modify(
@@ -250,7 +250,7 @@ final class Session {
                 case ADDRESS_RESOLVED -> id.resolveRoute();
                 case ROUTE_RESOLVED -> {
                     ByteStream made = openStream(idDevice);
-                    id.attach(made.queuePair);
+                    id.attachQueuePair(made.queuePair);
                     id.connect(TERMS.privateData(made.greet(reactor().batch)));
                 }
                 case ESTABLISHED -> {

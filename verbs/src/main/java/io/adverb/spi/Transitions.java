@@ -6,12 +6,12 @@ import static io.adverb.QueuePairAttributes.Name.ADDRESS_VECTOR;
 import static io.adverb.QueuePairAttributes.Name.INCOMING_READ_DEPTH;
 import static io.adverb.QueuePairAttributes.Name.NOTIFY_DRAINED;
 import static io.adverb.QueuePairAttributes.Name.OUTGOING_READ_DEPTH;
-import static io.adverb.QueuePairAttributes.Name.PARTITION_INDEX;
-import static io.adverb.QueuePairAttributes.Name.PATH_MTU;
+import static io.adverb.QueuePairAttributes.Name.PARTITION_KEY_INDEX;
+import static io.adverb.QueuePairAttributes.Name.PATH_MTU_BYTES;
 import static io.adverb.QueuePairAttributes.Name.PORT;
 import static io.adverb.QueuePairAttributes.Name.QUEUE_KEY;
 import static io.adverb.QueuePairAttributes.Name.RECEIVE_PSN;
-import static io.adverb.QueuePairAttributes.Name.REMOTE_QUEUE_PAIR;
+import static io.adverb.QueuePairAttributes.Name.REMOTE_QUEUE_PAIR_NUMBER;
 import static io.adverb.QueuePairAttributes.Name.RETRIES;
 import static io.adverb.QueuePairAttributes.Name.RNR_DELAY;
 import static io.adverb.QueuePairAttributes.Name.RNR_RETRIES;
@@ -34,18 +34,24 @@ public final class Transitions {
     private record Rule(List<Name> required, List<Name> optional) {}
 
     private static final Rule BARE = new Rule(List.of(), List.of());
-    private static final List<Name> IDENTITY = List.of(PORT, PARTITION_INDEX, ACCESS, QUEUE_KEY);
+    private static final List<Name> IDENTITY = List.of(PORT, PARTITION_KEY_INDEX, ACCESS, QUEUE_KEY);
     private static final List<Name> LIVE = List.of(ACCESS, QUEUE_KEY, RNR_DELAY);
     private static final Rule RECEIVING = new Rule(
-            List.of(ADDRESS_VECTOR, PATH_MTU, REMOTE_QUEUE_PAIR, RECEIVE_PSN, INCOMING_READ_DEPTH, RNR_DELAY),
-            List.of(PARTITION_INDEX, ACCESS, QUEUE_KEY));
+            List.of(
+                    ADDRESS_VECTOR,
+                    PATH_MTU_BYTES,
+                    REMOTE_QUEUE_PAIR_NUMBER,
+                    RECEIVE_PSN,
+                    INCOMING_READ_DEPTH,
+                    RNR_DELAY),
+            List.of(PARTITION_KEY_INDEX, ACCESS, QUEUE_KEY));
     private static final Rule SENDING =
             new Rule(List.of(SEND_PSN, ACK_TIMEOUT, RETRIES, RNR_RETRIES, OUTGOING_READ_DEPTH), LIVE);
     private static final Rule WHILE_DRAINED = new Rule(
             List.of(),
             List.of(
                     PORT,
-                    PARTITION_INDEX,
+                    PARTITION_KEY_INDEX,
                     ACCESS,
                     QUEUE_KEY,
                     ADDRESS_VECTOR,
@@ -78,7 +84,7 @@ public final class Transitions {
         missing.retainAll(rule.required);
         Set<Name> allowed = namesOf(type);
         allowed.removeIf(name -> !rule.required.contains(name) && !rule.optional.contains(name));
-        if (from == State.SEND_DRAINED && type != QueuePair.Type.RELIABLE) {
+        if (from == State.SEND_QUEUE_DRAINED && type != QueuePair.Type.RELIABLE) {
             // Only a reliable queue pair may move to another port.
             allowed.remove(PORT);
         }
@@ -108,13 +114,13 @@ public final class Transitions {
             case READY_TO_SEND ->
                 switch (from) {
                     case READY_TO_RECEIVE -> SENDING;
-                    case READY_TO_SEND, SEND_DRAINED, SEND_ERROR -> new Rule(List.of(), LIVE);
+                    case READY_TO_SEND, SEND_QUEUE_DRAINED, SEND_ERROR -> new Rule(List.of(), LIVE);
                     default -> null;
                 };
-            case SEND_DRAINED ->
+            case SEND_QUEUE_DRAINED ->
                 switch (from) {
                     case READY_TO_SEND -> new Rule(List.of(), List.of(NOTIFY_DRAINED));
-                    case SEND_DRAINED -> WHILE_DRAINED;
+                    case SEND_QUEUE_DRAINED -> WHILE_DRAINED;
                     default -> null;
                 };
             case SEND_ERROR -> null;
@@ -127,15 +133,15 @@ public final class Transitions {
             case UNRELIABLE ->
                 EnumSet.of(
                         PORT,
-                        PARTITION_INDEX,
+                        PARTITION_KEY_INDEX,
                         ACCESS,
                         ADDRESS_VECTOR,
-                        PATH_MTU,
-                        REMOTE_QUEUE_PAIR,
+                        PATH_MTU_BYTES,
+                        REMOTE_QUEUE_PAIR_NUMBER,
                         RECEIVE_PSN,
                         SEND_PSN,
                         NOTIFY_DRAINED);
-            case DATAGRAM -> EnumSet.of(PORT, PARTITION_INDEX, QUEUE_KEY, SEND_PSN, NOTIFY_DRAINED);
+            case DATAGRAM -> EnumSet.of(PORT, PARTITION_KEY_INDEX, QUEUE_KEY, SEND_PSN, NOTIFY_DRAINED);
         };
     }
 }

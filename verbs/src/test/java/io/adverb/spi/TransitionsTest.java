@@ -24,21 +24,21 @@ class TransitionsTest {
 
     /** What Linux accepts, without alternate paths: the change, then RC, UC and UD. A question mark means optional. */
     private static final String LINUX = """
-            RESET INIT | PORT PARTITION_INDEX ACCESS | PORT PARTITION_INDEX ACCESS | PORT PARTITION_INDEX QUEUE_KEY
-            INIT INIT | PORT? PARTITION_INDEX? ACCESS? | PORT? PARTITION_INDEX? ACCESS? \
-              | PORT? PARTITION_INDEX? QUEUE_KEY?
-            INIT RTR | ADDRESS_VECTOR PATH_MTU REMOTE_QUEUE_PAIR RECEIVE_PSN INCOMING_READ_DEPTH RNR_DELAY \
-                ACCESS? PARTITION_INDEX? \
-              | ADDRESS_VECTOR PATH_MTU REMOTE_QUEUE_PAIR RECEIVE_PSN ACCESS? PARTITION_INDEX? \
-              | PARTITION_INDEX? QUEUE_KEY?
+            RESET INIT | PORT PARTITION_KEY_INDEX ACCESS | PORT PARTITION_KEY_INDEX ACCESS | PORT PARTITION_KEY_INDEX QUEUE_KEY
+            INIT INIT | PORT? PARTITION_KEY_INDEX? ACCESS? | PORT? PARTITION_KEY_INDEX? ACCESS? \
+              | PORT? PARTITION_KEY_INDEX? QUEUE_KEY?
+            INIT RTR | ADDRESS_VECTOR PATH_MTU REMOTE_QUEUE_PAIR_NUMBER RECEIVE_PSN INCOMING_READ_DEPTH RNR_DELAY \
+                ACCESS? PARTITION_KEY_INDEX? \
+              | ADDRESS_VECTOR PATH_MTU REMOTE_QUEUE_PAIR_NUMBER RECEIVE_PSN ACCESS? PARTITION_KEY_INDEX? \
+              | PARTITION_KEY_INDEX? QUEUE_KEY?
             RTR RTS | SEND_PSN ACK_TIMEOUT RETRIES RNR_RETRIES OUTGOING_READ_DEPTH ACCESS? RNR_DELAY? \
               | SEND_PSN ACCESS? | SEND_PSN QUEUE_KEY?
             RTS RTS | ACCESS? RNR_DELAY? | ACCESS? | QUEUE_KEY?
             RTS SQD | NOTIFY_DRAINED? | NOTIFY_DRAINED? | NOTIFY_DRAINED?
             SQD RTS | ACCESS? RNR_DELAY? | ACCESS? | QUEUE_KEY?
             SQD SQD | PORT? ADDRESS_VECTOR? ACK_TIMEOUT? RETRIES? RNR_RETRIES? OUTGOING_READ_DEPTH? \
-                INCOMING_READ_DEPTH? ACCESS? PARTITION_INDEX? RNR_DELAY? \
-              | ADDRESS_VECTOR? ACCESS? PARTITION_INDEX? | PARTITION_INDEX? QUEUE_KEY?
+                INCOMING_READ_DEPTH? ACCESS? PARTITION_KEY_INDEX? RNR_DELAY? \
+              | ADDRESS_VECTOR? ACCESS? PARTITION_KEY_INDEX? | PARTITION_KEY_INDEX? QUEUE_KEY?
             SQE RTS | | ACCESS? | QUEUE_KEY?
             """;
 
@@ -95,12 +95,12 @@ class TransitionsTest {
             change = switch (name) {
                 case STATE -> change;
                 case PORT -> change.port(1);
-                case PARTITION_INDEX -> change.partitionIndex(0);
+                case PARTITION_KEY_INDEX -> change.partitionKeyIndex(0);
                 case ACCESS -> change.access(Set.of());
                 case QUEUE_KEY -> change.queueKey(1);
                 case ADDRESS_VECTOR -> change.addressVector(AddressVector.to(InetAddress.getLoopbackAddress()));
-                case PATH_MTU -> change.pathMtuBytes(1024);
-                case REMOTE_QUEUE_PAIR -> change.remoteQueuePair(2);
+                case PATH_MTU_BYTES -> change.pathMtuBytes(1024);
+                case REMOTE_QUEUE_PAIR_NUMBER -> change.remoteQueuePairNumber(2);
                 case RECEIVE_PSN -> change.receivePsn(0);
                 case INCOMING_READ_DEPTH -> change.incomingReadDepth(1);
                 case RNR_DELAY -> change.rnrDelay(Duration.ZERO);

@@ -181,11 +181,11 @@ public final class OverC {
 
     private static void connectToItself(QueuePair queuePair) {
         queuePair.modify(
-                QueuePairAttributes.to(State.INIT).port(1).partitionIndex(0).access(Set.of()));
+                QueuePairAttributes.to(State.INIT).port(1).partitionKeyIndex(0).access(Set.of()));
         queuePair.modify(QueuePairAttributes.to(State.READY_TO_RECEIVE)
                 .addressVector(AddressVector.to(InetAddress.getLoopbackAddress()))
                 .pathMtuBytes(1024)
-                .remoteQueuePair(queuePair.number())
+                .remoteQueuePairNumber(queuePair.number())
                 .receivePsn(0)
                 .incomingReadDepth(1)
                 .rnrDelay(Duration.ofMillis(1)));

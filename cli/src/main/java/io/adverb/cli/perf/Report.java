@@ -24,7 +24,7 @@ record Report(Settings settings, String device, @Nullable String host, Result re
         fields.put("device", device);
         fields.put("link", result.link().shortName());
         fields.put("host", host);
-        fields.put("size", settings.sizeBytes());
+        fields.put("size_bytes", settings.sizeBytes());
         fields.put("depth", settings.depth());
         fields.put("batch", settings.batch());
         fields.put("connections", settings.connections());

@@ -145,7 +145,7 @@ final class Rig implements AutoCloseable {
     private void activate(QueuePair queuePair, int peerNumber, QueuePairAttributes path) {
         QueuePairAttributes init = QueuePairAttributes.to(State.INIT)
                 .port(path.addressVector().port())
-                .partitionIndex(0);
+                .partitionKeyIndex(0);
         QueuePairAttributes receiving = QueuePairAttributes.to(State.READY_TO_RECEIVE);
         if (settings.transport() == Transport.UD) {
             queuePair.modify(init.queueKey(QUEUE_KEY));
@@ -155,7 +155,7 @@ final class Rig implements AutoCloseable {
             queuePair.modify(receiving
                     .addressVector(path.addressVector())
                     .pathMtuBytes(path.pathMtuBytes())
-                    .remoteQueuePair(peerNumber)
+                    .remoteQueuePairNumber(peerNumber)
                     .receivePsn(0));
         }
         queuePair.modify(QueuePairAttributes.to(State.READY_TO_SEND).sendPsn(0));

@@ -35,7 +35,7 @@ public final class DeviceOption {
     /** Opens the chosen device, or else the one for an address: a local one to listen on, or the peer's. */
     public Device open(InetAddress address) {
         DeviceOptions options = name == null ? adapter.typed() : adapter.typed().name(name);
-        return options.equals(DeviceOptions.defaults()) ? Device.openFor(address) : Device.open(options);
+        return Device.openFor(address, options);
     }
 
     /** Returns the arguments that open the same kind of device, in the same way, in a second process. */

@@ -75,14 +75,14 @@ class PerfTest {
         assertThat(Json.number(json, "p50_us")).isPositive().isLessThanOrEqualTo(Json.number(json, "p99_us"));
         assertThat(Json.number(json, "msg_per_s")).isCloseTo(messages / seconds, withinPercentage(0.01));
         assertThat(Json.number(json, "gb_per_s"))
-                .isCloseTo(messages * Json.number(json, "size") / seconds / 1e9, withinPercentage(0.01));
+                .isCloseTo(messages * Json.number(json, "size_bytes") / seconds / 1e9, withinPercentage(0.01));
     }
 
     @Test
     void keepsTheNamesThatScriptsDependOn() {
         assertThat(String.join(
                         " ", Json.parse(run("send-bw --json").assertSuccess()).keySet()))
-                .isEqualTo("test type device link host size depth batch connections active wait verify connect_seconds"
+                .isEqualTo("test type device link host size_bytes depth batch connections active wait verify connect_seconds"
                         + " warmup_seconds seconds messages lost latency min_us mean_us p50_us p99_us p999_us max_us"
                         + " msg_per_s gb_per_s slowest_connection_msg_per_s");
     }

@@ -34,7 +34,7 @@ class StatCommandTest {
             FutureTask<Connection> accepted = new FutureTask<>(listener::accept);
             Thread.ofPlatform().daemon().start(accepted);
             Connection near = device.connect(
-                    listener.localAddress(), ConnectionOptions.defaults().timeout(Duration.ofSeconds(60)));
+                    listener.localAddress(), ConnectionOptions.defaults().connectTimeout(Duration.ofSeconds(60)));
             Connection far = accepted.get();
             Region region = device.defaultDomain().allocate(8);
             near.receive(1, region, 0, 8);

@@ -100,7 +100,7 @@ final class Multicast {
         ConnectionId id =
                 queuePair.domain().device().createConnectionEventChannel().createId(PortSpace.DATAGRAM);
         id.bind(local);
-        id.attach(queuePair);
+        id.attachQueuePair(queuePair);
         return id;
     }
 

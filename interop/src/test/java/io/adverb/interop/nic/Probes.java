@@ -10,6 +10,8 @@ import io.adverb.Batch;
 import io.adverb.Completion;
 import io.adverb.CompletionHandler;
 import io.adverb.Device;
+import io.adverb.DeviceOptions;
+import io.adverb.LinkType;
 import io.adverb.ProtectionDomain;
 import io.adverb.QueuePair;
 import io.adverb.QueuePairOptions;
@@ -86,7 +88,9 @@ final class Probes {
     private List<String> choice() {
         try (Device any = Device.open();
                 Device serving = Device.openFor(address);
-                Device other = Device.openFor(InetAddress.ofLiteral("10.77.2.2"))) {
+                Device other = Device.openFor(
+                        InetAddress.ofLiteral("10.77.2.2"),
+                        DeviceOptions.defaults().link(LinkType.AUTOMATIC))) {
             return List.of(any.name(), serving.name(), other.name());
         }
     }

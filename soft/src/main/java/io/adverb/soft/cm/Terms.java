@@ -53,7 +53,7 @@ final class Terms {
 
     /** Returns what every queue pair needs to enter {@code INIT}. */
     static QueuePairAttributes initial() {
-        return QueuePairAttributes.to(State.INIT).port(1).partitionIndex(0);
+        return QueuePairAttributes.to(State.INIT).port(1).partitionKeyIndex(0);
     }
 
     void writeRequest(Mad request, Path path, ConnectionParameters ours, boolean sharedReceives, int timeoutCode) {
@@ -135,7 +135,7 @@ final class Terms {
         return QueuePairAttributes.to(State.READY_TO_RECEIVE)
                 .addressVector(path.vector())
                 .pathMtuBytes(path.mtuBytes())
-                .remoteQueuePair(remoteQueuePair)
+                .remoteQueuePairNumber(remoteQueuePair)
                 .receivePsn(receivePsn)
                 .incomingReadDepth(incomingReadDepth)
                 .rnrDelay(RNR_DELAY);

@@ -2,7 +2,7 @@ package io.adverb.soft.engine;
 
 /**
  * Decides when a post's packets may wait for the next post's, to share its system call, which is most of a short message's
- * cost. Only a long stream of posts waits, and only until the program polls, so a request and its reply never do.
+ * cost. Only a long stream of posts waits, and only until a poll finds nothing, so a request and its reply never do.
  */
 final class Cork {
     /** A post after a longer pause goes at once. */

@@ -69,8 +69,9 @@ public final class Description {
             entry.with("local", source == null ? "" : source.getHostAddress());
             entry.with("remote", attributes.addressVector().destination().getHostAddress());
         }
-        if (attributes.has(Name.REMOTE_QUEUE_PAIR)) {
-            entry.with("remote_number", attributes.remoteQueuePair()).with("path_mtu_bytes", attributes.pathMtuBytes());
+        if (attributes.has(Name.REMOTE_QUEUE_PAIR_NUMBER)) {
+            entry.with("remote_number", attributes.remoteQueuePairNumber())
+                    .with("path_mtu_bytes", attributes.pathMtuBytes());
         }
         String failure = endpoint.diagnosis().failure();
         if (failure != null) {

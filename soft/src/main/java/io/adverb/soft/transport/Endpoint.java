@@ -158,7 +158,7 @@ public final class Endpoint {
         if (change.has(Name.SEND_PSN)) {
             requester.start(change.sendPsn());
         }
-        if (to == State.SEND_DRAINED && from != to) {
+        if (to == State.SEND_QUEUE_DRAINED && from != to) {
             requester.beginDrain(change.has(Name.NOTIFY_DRAINED) && change.notifyDrained());
         } else if (to == State.READY_TO_SEND) {
             schedule();
@@ -359,7 +359,7 @@ public final class Endpoint {
     }
 
     private boolean isSending() {
-        return state == State.READY_TO_SEND || state == State.SEND_DRAINED;
+        return state == State.READY_TO_SEND || state == State.SEND_QUEUE_DRAINED;
     }
 
     private void accept(Packet packet, Envelope envelope) {

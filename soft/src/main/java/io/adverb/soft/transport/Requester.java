@@ -87,11 +87,11 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
     }
 
     final boolean isDraining() {
-        return endpoint.state == State.SEND_DRAINED && queue.head < unbegun;
+        return endpoint.state == State.SEND_QUEUE_DRAINED && queue.head < unbegun;
     }
 
     final void checkDrained() {
-        if (announceDrained && endpoint.state == State.SEND_DRAINED && !isDraining()) {
+        if (announceDrained && endpoint.state == State.SEND_QUEUE_DRAINED && !isDraining()) {
             announceDrained = false;
             endpoint.raise(DeviceEvent.Type.SEND_QUEUE_DRAINED);
         }

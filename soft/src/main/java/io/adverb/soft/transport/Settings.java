@@ -31,16 +31,16 @@ final class Settings {
         if (all.has(Name.PORT) && all.port() != PortState.NUMBER) {
             throw new IllegalArgumentException("the port is " + all.port() + ": the software adapter has only port 1");
         }
-        int partitionIndex = all.has(Name.PARTITION_INDEX) ? all.partitionIndex() : 0;
-        if (partitionIndex >= PortState.PARTITION_KEYS.size()) {
-            throw new IllegalArgumentException(
-                    "the partition index is " + partitionIndex + ": use 0 to " + (PortState.PARTITION_KEYS.size() - 1));
+        int partitionKeyIndex = all.has(Name.PARTITION_KEY_INDEX) ? all.partitionKeyIndex() : 0;
+        if (partitionKeyIndex >= PortState.PARTITION_KEYS.size()) {
+            throw new IllegalArgumentException("the partition index is " + partitionKeyIndex + ": use 0 to "
+                    + (PortState.PARTITION_KEYS.size() - 1));
         }
-        partitionKey = PortState.PARTITION_KEYS.get(partitionIndex);
+        partitionKey = PortState.PARTITION_KEYS.get(partitionKeyIndex);
         rights = all.has(Name.ACCESS) ? Rights.of(all.access()) : 0;
         queueKey = all.has(Name.QUEUE_KEY) ? all.queueKey() : 0;
-        pathMtuBytes = all.has(Name.PATH_MTU) ? all.pathMtuBytes() : LARGEST_MTU_BYTES;
-        remoteQueuePair = all.has(Name.REMOTE_QUEUE_PAIR) ? all.remoteQueuePair() : 0;
+        pathMtuBytes = all.has(Name.PATH_MTU_BYTES) ? all.pathMtuBytes() : LARGEST_MTU_BYTES;
+        remoteQueuePair = all.has(Name.REMOTE_QUEUE_PAIR_NUMBER) ? all.remoteQueuePairNumber() : 0;
         incomingReadDepth = all.has(Name.INCOMING_READ_DEPTH) ? all.incomingReadDepth() : 0;
         outgoingReadDepth = all.has(Name.OUTGOING_READ_DEPTH) ? all.outgoingReadDepth() : 0;
         Limits.check(Limit.READ_DEPTH, "the read depth", Math.max(incomingReadDepth, outgoingReadDepth), 0);

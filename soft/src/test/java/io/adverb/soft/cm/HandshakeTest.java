@@ -76,7 +76,7 @@ class HandshakeTest extends TwoNodes {
         QueuePairAttributes near = allAttributes(active);
         QueuePairAttributes far = allAttributes(passive);
         assertThat(List.of(near.sendPsn(), near.receivePsn())).containsExactly(far.receivePsn(), far.sendPsn());
-        assertThat(List.of(near.remoteQueuePair(), far.remoteQueuePair()))
+        assertThat(List.of(near.remoteQueuePairNumber(), far.remoteQueuePairNumber()))
                 .containsExactly(passive.queuePair, active.queuePair);
         assertThat(List.of(near.outgoingReadDepth(), near.incomingReadDepth(), near.retries(), near.rnrRetries()))
                 .containsExactly(2, 0, 5, 3);

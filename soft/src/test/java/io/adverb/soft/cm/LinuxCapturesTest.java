@@ -95,7 +95,8 @@ class LinuxCapturesTest {
         CapturedPacket data = firstRequestFrom(us.at(0).getAddress());
         assertThat(program.id.attributesFor(READY_TO_SEND).sendPsn())
                 .isEqualTo(ByteBuffer.wrap(data.transportPacket()).getInt(8) & 0xffffff);
-        assertThat(program.id.attributesFor(READY_TO_RECEIVE).remoteQueuePair()).isEqualTo(destinationQueuePair(data));
+        assertThat(program.id.attributesFor(READY_TO_RECEIVE).remoteQueuePairNumber())
+                .isEqualTo(destinationQueuePair(data));
     }
 
     private ConnectionParameters rpingParameters() {

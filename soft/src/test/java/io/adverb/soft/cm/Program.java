@@ -94,6 +94,6 @@ final class Program implements ConnectionListener {
     private void readyQueuePair() {
         QueuePairAttributes receiving = id.attributesFor(QueuePair.State.READY_TO_RECEIVE);
         Node peer = node.world.nodeAt(receiving.addressVector().destination());
-        node.queuePairs.put(queuePair, new Node.Pair(peer, receiving.remoteQueuePair()));
+        node.queuePairs.put(queuePair, new Node.Pair(peer, receiving.remoteQueuePairNumber()));
     }
 }

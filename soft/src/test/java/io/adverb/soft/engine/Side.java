@@ -65,11 +65,12 @@ final class Side implements AutoCloseable {
     }
 
     void connect(int remoteNumber) {
-        pair.modify(QueuePairAttributes.to(State.INIT).port(1).partitionIndex(0).access(EnumSet.allOf(Access.class)));
+        pair.modify(
+                QueuePairAttributes.to(State.INIT).port(1).partitionKeyIndex(0).access(EnumSet.allOf(Access.class)));
         pair.modify(QueuePairAttributes.to(State.READY_TO_RECEIVE)
                 .addressVector(AddressVector.to(InetAddress.ofLiteral("127.0.0.1")))
                 .pathMtuBytes(1024)
-                .remoteQueuePair(remoteNumber)
+                .remoteQueuePairNumber(remoteNumber)
                 .receivePsn(0)
                 .incomingReadDepth(4)
                 .rnrDelay(Duration.ofMillis(1)));

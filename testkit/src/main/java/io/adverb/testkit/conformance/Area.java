@@ -27,7 +27,7 @@ abstract class Area {
     static final Duration MOMENT = Duration.ofMillis(30);
 
     static final QueuePairOptions QUEUES = QueuePairOptions.defaults();
-    static final ConnectionOptions OPTIONS = ConnectionOptions.defaults().timeout(PATIENCE);
+    static final ConnectionOptions OPTIONS = ConnectionOptions.defaults().connectTimeout(PATIENCE);
 
     final Rig rig;
     final End near;

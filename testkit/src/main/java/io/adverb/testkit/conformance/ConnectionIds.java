@@ -140,7 +140,7 @@ final class ConnectionIds extends IdArea {
     void thePortSpacesAreIndependentAndTakeTheirOwnQueuePairs() {
         ConnectionId datagrams = listening(PortSpace.DATAGRAM, 1);
         servers.createId(PortSpace.RELIABLE).bind(present(datagrams.localAddress(), "the address"));
-        badArgument(() -> datagrams.attach(far.newQueuePair()), "DATAGRAM");
+        badArgument(() -> datagrams.attachQueuePair(far.newQueuePair()), "DATAGRAM");
     }
 
     private ConnectionId reusing() {

@@ -107,7 +107,10 @@ final class Connections extends Area {
     @Checks
     void aListenerThatNeverAcceptsCostsOnlyTheTimeout() throws Exception {
         Listener listener = far.device.listen(far.anyPort());
-        fails(Reason.TIMED_OUT, () -> near.device.connect(listener.localAddress(), OPTIONS.timeout(MOMENT)), "30 ms");
+        fails(
+                Reason.TIMED_OUT,
+                () -> near.device.connect(listener.localAddress(), OPTIONS.connectTimeout(MOMENT)),
+                "30 ms");
         rig.pass(MOMENT);
         Rig.Job<Connection> client =
                 rig.fork(() -> near.device.connect(listener.localAddress(), OPTIONS.privateData(Bytes.privateData(3))));

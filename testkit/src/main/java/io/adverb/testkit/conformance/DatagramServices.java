@@ -33,13 +33,13 @@ final class DatagramServices extends IdArea {
     @Checks(needs = DATAGRAMS, tier = Tier.QUICK)
     void aLookUpGivesTheWayToTheService() throws InterruptedException {
         ConnectionId client = resolved(PortSpace.DATAGRAM, listening(PortSpace.DATAGRAM, 4));
-        client.attach(near.domain.createQueuePair(DATAGRAM));
+        client.attachQueuePair(near.domain.createQueuePair(DATAGRAM));
         badArgument(() -> client.connect(PARAMETERS.privateData(new byte[181])), "180");
         client.connect(PARAMETERS.privateData(Bytes.privateData(180)));
         ConnectionEvent request = event(servers, ConnectionEvent.Type.CONNECT_REQUEST);
         Bytes.isPrivateData(request.parameters().privateData(), 180);
         QueuePair service = far.domain.createQueuePair(DATAGRAM);
-        request.id().attach(service);
+        request.id().attachQueuePair(service);
         service.receive(1, far.region, 0, 100);
         request.id().accept(PARAMETERS.privateData(Bytes.privateData(136)));
 
@@ -60,7 +60,7 @@ final class DatagramServices extends IdArea {
         listener.close();
         // The client repeats its look-up meanwhile.
         rig.pass(MOMENT.multipliedBy(4));
-        request.attach(far.domain.createQueuePair(DATAGRAM));
+        request.attachQueuePair(far.domain.createQueuePair(DATAGRAM));
         request.accept(PARAMETERS);
         event(clients, ConnectionEvent.Type.ESTABLISHED);
     }
@@ -120,7 +120,7 @@ final class DatagramServices extends IdArea {
     private static ConnectionId bound(End end, ConnectionEventChannel channel) {
         ConnectionId id = channel.createId(PortSpace.DATAGRAM);
         id.bind(end.anyPort());
-        id.attach(end.domain.createQueuePair(DATAGRAM));
+        id.attachQueuePair(end.domain.createQueuePair(DATAGRAM));
         queuePairOf(id).post(new Batch().receive(1, end.region, 0, 100).receive(2, end.region, 100, 100));
         return id;
     }

@@ -45,7 +45,7 @@ final class Datagrams extends Area {
                     .to(handle, pair.far.number(), Wiring.QUEUE_KEY));
             Completion arrival = received(pair.far, 1);
             equal(arrival.length(), HEADER + size, "the length");
-            equal(arrival.sourceQueuePair(), pair.near.number(), "the source");
+            equal(arrival.sourceQueuePairNumber(), pair.near.number(), "the source");
             equal(arrival.immediate(), size + 1, "the immediate value");
             sent(pair.near, 2);
             Bytes.holds(far.region, HEADER, size, size);
@@ -95,7 +95,7 @@ final class Datagrams extends Area {
         Completion arrival = deliver(pair, near.handleTo(far.address), Wiring.QUEUE_KEY);
         AddressHandle back = far.domain.createAddressHandle(arrival.replyVector(far.region, 0));
         pair.near.receive(3, near.region, 100, HEADER + 8);
-        pair.far.sendTo(4, far.region, HEADER, 8, back, arrival.sourceQueuePair(), Wiring.QUEUE_KEY);
+        pair.far.sendTo(4, far.region, HEADER, 8, back, arrival.sourceQueuePairNumber(), Wiring.QUEUE_KEY);
         received(pair.near, 3);
         Bytes.holds(near.region, 100 + HEADER, 8, 0);
     }

@@ -88,7 +88,7 @@ final class Devices extends Area {
                 () -> near.device
                         .createConnectionEventChannel()
                         .createId(PortSpace.RELIABLE)
-                        .attach(far.newQueuePair()),
+                        .attachQueuePair(far.newQueuePair()),
                 "device");
     }
 
@@ -121,13 +121,13 @@ final class Devices extends Area {
         wiring.ackTimeout = Duration.ofMillis(250);
         Pair<QueuePair> pair = wire();
         for (End end : List.of(near, far)) {
-            end.port().setUp(false);
+            end.port().setEnabled(false);
             end.hears(DeviceEvent.Type.PORT_DOWN, end.port());
             equal(end.port().state(), Port.State.DOWN, "the state");
             pair.far.receive(1, far.region, 0, 8);
             pair.near.send(2, near.region, 0, 8);
             staysEmpty(pair.far.receiveCompletions());
-            end.port().setUp(true);
+            end.port().setEnabled(true);
             end.hears(DeviceEvent.Type.PORT_ACTIVE, end.port());
             received(pair.far, 1);
             sent(pair.near, 2);

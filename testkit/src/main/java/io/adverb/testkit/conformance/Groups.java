@@ -41,7 +41,7 @@ final class Groups extends Area {
         QueuePair sender = sendTo(group(1));
         for (QueuePair member : members) {
             Completion arrival = received(member, 1);
-            equal(arrival.sourceQueuePair(), sender.number(), "the source");
+            equal(arrival.sourceQueuePairNumber(), sender.number(), "the source");
             Region region = (Region) present(member.attachment(), "the region");
             Bytes.holds(region, QueuePair.DATAGRAM_HEADER_BYTES, 60, 0);
             equal(arrival.replyVector(region, 0).destination(), near.address, "the sender");

@@ -29,7 +29,7 @@ final class Handshakes extends IdArea {
         ConnectionId client = resolved(PortSpace.RELIABLE, listener);
         equal(present(client.addressVector(), "the route").destination(), far.address, "the route's destination");
         check(client.pathMtuBytes() >= 256, "the route has an MTU");
-        client.attach(near.newQueuePair());
+        client.attachQueuePair(near.newQueuePair());
         client.connect(PARAMETERS
                 .privateData(Bytes.privateData(9))
                 .outgoingReadDepth(3)
@@ -43,7 +43,7 @@ final class Handshakes extends IdArea {
         equal(request.parameters().incomingReadDepth(), 3, "the incoming read depth, from this side");
         equal(request.parameters().queuePairNumber(), queuePairOf(client).number(), "the client's queue pair");
         Bytes.isPrivateData(request.parameters().privateData(), 9);
-        server.attach(far.newQueuePair());
+        server.attachQueuePair(far.newQueuePair());
         badArgument(() -> server.accept(PARAMETERS.privateData(new byte[197])), "196");
         server.accept(PARAMETERS.privateData(Bytes.privateData(11)));
         Bytes.isPrivateData(
@@ -140,7 +140,7 @@ final class Handshakes extends IdArea {
         ConnectionId server =
                 event(servers, ConnectionEvent.Type.CONNECT_REQUEST).id();
         equal(servers.poll(rig.isSimulated() ? Duration.ofSeconds(30) : MOMENT), null, "a second request");
-        server.attach(far.newQueuePair());
+        server.attachQueuePair(far.newQueuePair());
         server.accept(PARAMETERS);
         event(clients, ConnectionEvent.Type.ESTABLISHED);
     }

@@ -44,7 +44,7 @@ abstract class IdArea extends Area {
     /** Returns a client with a queue pair, which has sent its request. */
     final ConnectionId requesting(ConnectionId listener) throws InterruptedException {
         ConnectionId id = resolved(PortSpace.RELIABLE, listener);
-        id.attach(near.newQueuePair());
+        id.attachQueuePair(near.newQueuePair());
         id.connect(PARAMETERS);
         return id;
     }
@@ -52,7 +52,7 @@ abstract class IdArea extends Area {
     /** Accepts the next request on a channel with a new queue pair, and returns its ID. */
     final ConnectionId accepting(ConnectionEventChannel channel) throws InterruptedException {
         ConnectionId id = event(channel, ConnectionEvent.Type.CONNECT_REQUEST).id();
-        id.attach(far.newQueuePair());
+        id.attachQueuePair(far.newQueuePair());
         id.accept(PARAMETERS);
         return id;
     }

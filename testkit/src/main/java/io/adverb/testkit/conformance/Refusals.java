@@ -57,10 +57,10 @@ final class Refusals {
                         () -> area.wire().near.post(area.batch.clear().send(1).withInvalidate(1)));
             case REGION_POOLS -> List.of(() -> near.domain.createRegionPool(RegionPoolOptions.of(1)));
             case SEND_QUEUE_DRAIN ->
-                List.of(() -> area.wire().near.modify(QueuePairAttributes.to(QueuePair.State.SEND_DRAINED)));
+                List.of(() -> area.wire().near.modify(QueuePairAttributes.to(QueuePair.State.SEND_QUEUE_DRAINED)));
             case PORT_CONTROL ->
                 List.of(
-                        () -> near.port().setUp(true),
+                        () -> near.port().setEnabled(true),
                         () -> near.port().resetQueueKeyViolations(),
                         () -> near.port().changeCapabilityFlags(0, 0));
             case STATIC_RATE, IP_HEADER_FIELDS, XRC, RAW_PACKETS, ON_DEMAND_PAGING, VENDOR_COMMANDS -> List.of();

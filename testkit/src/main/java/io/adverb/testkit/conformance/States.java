@@ -37,7 +37,8 @@ final class States extends Area {
         QueuePair.Type type = queuePair.type();
         equal(queuePair.state(), State.RESET, "the first state");
         badState(() -> queuePair.modify(wiring.toSend(type)), "RESET", "READY_TO_SEND", "INIT");
-        badArgument(() -> queuePair.modify(QueuePairAttributes.to(State.INIT).port(1)), "ACCESS", "PARTITION_INDEX");
+        badArgument(
+                () -> queuePair.modify(QueuePairAttributes.to(State.INIT).port(1)), "ACCESS", "PARTITION_KEY_INDEX");
         badArgument(() -> queuePair.modify(wiring.toInit(type).queueKey(1)), "QUEUE_KEY");
         equal(queuePair.state(), State.RESET, "the state after refusals");
         queuePair.modify(wiring.toInit(type));
@@ -58,8 +59,8 @@ final class States extends Area {
         Pair<QueuePair> pair = new Pair<>(near.newQueuePair(), far.newQueuePair());
         QueuePairAttributes init = wiring.toInit(pair.near.type());
         badArgument(() -> pair.near.modify(init.port(near.device.ports().size() + 1)));
-        badArgument(() ->
-                pair.near.modify(init.partitionIndex(near.port().partitionKeys().size())));
+        badArgument(() -> pair.near.modify(
+                init.partitionKeyIndex(near.port().partitionKeys().size())));
         pair.near.modify(init);
         QueuePairAttributes receiving =
                 wiring.toReceive(pair.near.type(), near.vectorTo(far.address), pair.far.number());
@@ -92,12 +93,12 @@ final class States extends Area {
         QueuePairAttributes now = pair.near.query();
         equal(now.state(), State.READY_TO_SEND, "the state");
         equal(now.port(), 1, "the port");
-        equal(now.partitionIndex(), 0, "the P_Key index");
+        equal(now.partitionKeyIndex(), 0, "the P_Key index");
         equal(now.access(), wiring.access, "the access");
         equal(now.addressVector().destination(), far.address, "the destination");
         equal(now.addressVector().source(), near.address, "the source");
         equal(now.pathMtuBytes(), wiring.pathMtuBytes, "the path MTU");
-        equal(now.remoteQueuePair(), pair.far.number(), "the peer");
+        equal(now.remoteQueuePairNumber(), pair.far.number(), "the peer");
         equal(now.receivePsn(), wiring.psn, "the receive PSN");
         equal(now.sendPsn(), wiring.psn, "the send PSN");
         equal(now.incomingReadDepth(), wiring.readDepth, "the incoming read depth");
@@ -164,7 +165,7 @@ final class States extends Area {
         Pair<QueuePair> pair = wire();
         pair.near.send(1, near.region, 0, 8);
         staysEmpty(pair.near.sendCompletions());
-        pair.near.modify(QueuePairAttributes.to(State.SEND_DRAINED).notifyDrained(true));
+        pair.near.modify(QueuePairAttributes.to(State.SEND_QUEUE_DRAINED).notifyDrained(true));
         pair.near.send(2, near.region, 0, 8);
         check(pair.near.query().draining(), "a send that waits for a receive is still draining");
         pair.far.post(batch.receive(3, far.region, 0, 8).receive(4, far.region, 0, 8));
@@ -181,7 +182,7 @@ final class States extends Area {
     @Checks(needs = SEND_QUEUE_DRAIN)
     void aDrainedQueuePairStillReceives() throws InterruptedException {
         Pair<QueuePair> pair = wire();
-        pair.far.modify(QueuePairAttributes.to(State.SEND_DRAINED));
+        pair.far.modify(QueuePairAttributes.to(State.SEND_QUEUE_DRAINED));
         carriesAMessage(pair);
         far.hearsNothing();
     }

@@ -41,7 +41,7 @@ public final class Wiring {
     }
 
     QueuePairAttributes toInit(QueuePair.Type type) {
-        QueuePairAttributes common = QueuePairAttributes.to(State.INIT).port(1).partitionIndex(0);
+        QueuePairAttributes common = QueuePairAttributes.to(State.INIT).port(1).partitionKeyIndex(0);
         return type == QueuePair.Type.DATAGRAM ? common.queueKey(QUEUE_KEY) : common.access(access);
     }
 
@@ -49,7 +49,7 @@ public final class Wiring {
         QueuePairAttributes bare = QueuePairAttributes.to(State.READY_TO_RECEIVE);
         QueuePairAttributes connected = bare.addressVector(vector)
                 .pathMtuBytes(pathMtuBytes)
-                .remoteQueuePair(peerNumber)
+                .remoteQueuePairNumber(peerNumber)
                 .receivePsn(psn);
         return switch (type) {
             case DATAGRAM -> bare;

@@ -45,7 +45,7 @@ final class Party {
     }
 
     void attach() {
-        id.attach(queuePair);
+        id.attachQueuePair(queuePair);
         queuePair.receive(0, memory, 0, 1);
         posted++;
     }

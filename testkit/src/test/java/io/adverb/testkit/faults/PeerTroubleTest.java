@@ -75,7 +75,7 @@ class PeerTroubleTest {
             network.fork(other::accept);
             works(scene.clientNode
                     .device()
-                    .connect(other.localAddress(), ConnectionOptions.defaults().timeout(SECOND)));
+                    .connect(other.localAddress(), ConnectionOptions.defaults().connectTimeout(SECOND)));
             assertThat(scene.client.awaitDisconnect(SECOND.multipliedBy(30))).isFalse();
             if (busy) {
                 scene.client.sendCompletions().take(SECOND).orThrow();
@@ -123,7 +123,7 @@ class PeerTroubleTest {
                     .device()
                     .connect(
                             listener.localAddress(),
-                            ConnectionOptions.defaults().timeout(Duration.ofMillis(250))));
+                            ConnectionOptions.defaults().connectTimeout(Duration.ofMillis(250))));
             network.runFor(SECOND.multipliedBy(9));
             assertThat(accepted.join())
                     .filteredOn(Connection::isConnected)
@@ -247,9 +247,9 @@ class PeerTroubleTest {
             QueuePair member = device.defaultDomain().createQueuePair(datagram);
             QueuePair outsider = device.defaultDomain().createQueuePair(datagram);
             new Wiring().join(member, host.ipv4(), outsider, host.ipv4());
-            outsider.modify(QueuePairAttributes.to(State.SEND_DRAINED));
+            outsider.modify(QueuePairAttributes.to(State.SEND_QUEUE_DRAINED));
             outsider.modify(QueuePairAttributes.none()
-                    .partitionIndex(device.ports().getFirst().partitionKeys().indexOf(0x8001)));
+                    .partitionKeyIndex(device.ports().getFirst().partitionKeys().indexOf(0x8001)));
             outsider.modify(QueuePairAttributes.to(State.READY_TO_SEND));
             member.receive(1, device.defaultDomain().allocate(40), 0, 40);
             AddressHandle handle = device.defaultDomain().createAddressHandle(AddressVector.to(host.ipv4()));
@@ -301,7 +301,7 @@ class PeerTroubleTest {
                     .device()
                     .connect(
                             listener.localAddress(),
-                            ConnectionOptions.defaults().timeout(Duration.ofMinutes(2)));
+                            ConnectionOptions.defaults().connectTimeout(Duration.ofMinutes(2)));
             server = accepted.join();
         }
     }

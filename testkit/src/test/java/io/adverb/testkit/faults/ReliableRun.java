@@ -87,11 +87,11 @@ final class ReliableRun extends Run {
     private void connect(QueuePair near, QueuePair far) throws InterruptedException {
         ConnectionId listener = listening(other, PortSpace.RELIABLE, 1);
         ConnectionId client = resolved(one, PortSpace.RELIABLE, listener);
-        client.attach(near);
+        client.attachQueuePair(near);
         client.connect(parameters());
         ConnectionId server =
                 await(listener, ConnectionEvent.Type.CONNECT_REQUEST).id();
-        server.attach(far);
+        server.attachQueuePair(far);
         server.accept(parameters());
         await(client, ConnectionEvent.Type.ESTABLISHED);
         ids.addAll(List.of(client, server));
@@ -151,7 +151,7 @@ final class ReliableRun extends Run {
 
     private void drain(QueuePair end) {
         if (end.state() == State.READY_TO_SEND) {
-            end.modify(QueuePairAttributes.to(State.SEND_DRAINED));
+            end.modify(QueuePairAttributes.to(State.SEND_QUEUE_DRAINED));
             resumeWhenDrained(end);
         }
     }
@@ -160,7 +160,7 @@ final class ReliableRun extends Run {
         network.after(Duration.ofMillis(1), () -> {
             if (end.query().draining()) {
                 resumeWhenDrained(end);
-            } else if (end.state() == State.SEND_DRAINED) {
+            } else if (end.state() == State.SEND_QUEUE_DRAINED) {
                 end.modify(QueuePairAttributes.to(State.READY_TO_SEND));
             }
         });

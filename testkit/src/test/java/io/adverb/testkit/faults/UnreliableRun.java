@@ -105,11 +105,11 @@ final class UnreliableRun extends Run {
     private void lookUp() throws InterruptedException {
         ConnectionId listener = listening(to, PortSpace.DATAGRAM, 1);
         ConnectionId client = resolved(from, PortSpace.DATAGRAM, listener);
-        client.attach(sender);
+        client.attachQueuePair(sender);
         client.connect(ConnectionParameters.defaults());
         ConnectionId service =
                 await(listener, ConnectionEvent.Type.CONNECT_REQUEST).id();
-        service.attach(receivers.getFirst());
+        service.attachQueuePair(receivers.getFirst());
         service.accept(ConnectionParameters.defaults());
         sendAsTold(await(client, ConnectionEvent.Type.ESTABLISHED));
         check(listener.channel().poll(Duration.ofSeconds(1)) == null, "a look-up comes once");
@@ -126,7 +126,7 @@ final class UnreliableRun extends Run {
     private ConnectionEvent join(Node node, QueuePair queuePair) throws InterruptedException {
         ConnectionId id = id(node, PortSpace.DATAGRAM);
         id.bind(new InetSocketAddress(addressOf(node), 0));
-        id.attach(queuePair);
+        id.attachQueuePair(queuePair);
         if (queuePair == sender) {
             id.joinGroupToSend(group());
         } else {

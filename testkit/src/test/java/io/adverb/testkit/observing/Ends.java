@@ -30,7 +30,7 @@ final class Ends {
             near = client.device()
                     .connect(
                             listener.localAddress(),
-                            ConnectionOptions.defaults().timeout(PATIENCE));
+                            ConnectionOptions.defaults().connectTimeout(PATIENCE));
             far = accepted.join();
         }
         source = near.domain().allocate(REGION_BYTES);

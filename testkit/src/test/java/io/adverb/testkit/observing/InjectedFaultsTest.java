@@ -226,7 +226,7 @@ class InjectedFaultsTest {
                         .sendDepth(count));
         sender.modify(QueuePairAttributes.to(QueuePair.State.INIT)
                 .port(1)
-                .partitionIndex(0)
+                .partitionKeyIndex(0)
                 .queueKey(1));
         sender.modify(QueuePairAttributes.to(QueuePair.State.READY_TO_RECEIVE));
         sender.modify(QueuePairAttributes.to(QueuePair.State.READY_TO_SEND).sendPsn(1));

@@ -49,7 +49,7 @@ final class Exchange implements AutoCloseable {
 
     static Exchange connect(Device device, InetSocketAddress server, ConnectionOptions options)
             throws InterruptedException {
-        Connection connection = device.connect(server, options.timeout(Duration.ofSeconds(20)));
+        Connection connection = device.connect(server, options.connectTimeout(Duration.ofSeconds(20)));
         return new Exchange(connection, device.defaultDomain().allocate(MOST_BYTES));
     }
 

@@ -36,7 +36,7 @@ class BadPacketTest extends Script {
     @ParameterizedTest
     @CsvSource({"0, 0x7fff, 1", "1, 0xffff, 1", "1, 0x7fff, 0", "2, 0x0001, 1", "3, 0x0001, 0"})
     void limitedMembersHearOnlyFullOnes(int index, int key, int answers) {
-        connect(all -> all.partitionIndex(index)).in(write().partition(key));
+        connect(all -> all.partitionKeyIndex(index)).in(write().partition(key));
         assertThat(packets()).hasSize(answers);
         assertThat(count(Counter.PARTITION_KEY_VIOLATIONS)).isEqualTo(1 - answers);
     }

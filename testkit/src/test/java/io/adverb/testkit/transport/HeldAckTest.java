@@ -50,7 +50,7 @@ class HeldAckTest extends Script {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"RESET", "SEND_DRAINED", "ERROR"})
+    @EnumSource(names = {"RESET", "SEND_QUEUE_DRAINED", "ERROR"})
     void leavesBeforeAStateChange(State state) {
         pair.moveTo(state);
         expectAtOnce("ACK 0");

@@ -46,7 +46,8 @@ final class Pair {
     /** Walks from RESET to READY_TO_SEND, with the usual attributes as changed. */
     Pair ready(UnaryOperator<QueuePairAttributes> changes) {
         QueuePairAttributes all = changes.apply(usualAttributes());
-        QueuePairAttributes init = QueuePairAttributes.to(State.INIT).port(1).partitionIndex(all.partitionIndex());
+        QueuePairAttributes init =
+                QueuePairAttributes.to(State.INIT).port(1).partitionKeyIndex(all.partitionKeyIndex());
         QueuePairAttributes receiving = QueuePairAttributes.to(State.READY_TO_RECEIVE);
         QueuePairAttributes sending =
                 QueuePairAttributes.to(State.READY_TO_SEND).sendPsn(all.sendPsn());
@@ -54,7 +55,7 @@ final class Pair {
             receiving = receiving
                     .addressVector(all.addressVector())
                     .pathMtuBytes(all.pathMtuBytes())
-                    .remoteQueuePair(all.remoteQueuePair())
+                    .remoteQueuePairNumber(all.remoteQueuePairNumber())
                     .receivePsn(all.receivePsn());
         }
         if (type == QueuePair.Type.RELIABLE) {
@@ -120,11 +121,11 @@ final class Pair {
 
     private QueuePairAttributes usualAttributes() {
         return QueuePairAttributes.none()
-                .partitionIndex(0)
+                .partitionKeyIndex(0)
                 .access(EnumSet.allOf(Access.class))
                 .addressVector(AddressVector.to(script.peer.host().ipv4()))
                 .pathMtuBytes(Script.MTU)
-                .remoteQueuePair(script.peer.queuePairNumber(7))
+                .remoteQueuePairNumber(script.peer.queuePairNumber(7))
                 .receivePsn(0)
                 .sendPsn(0)
                 .incomingReadDepth(4)

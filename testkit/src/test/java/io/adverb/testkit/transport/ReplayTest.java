@@ -157,7 +157,7 @@ class ReplayTest extends Script {
 
     private void load(String name) {
         recording = Recording.of(name);
-        pair = connect(all -> all.remoteQueuePair(recording.queuePairNumber())
+        pair = connect(all -> all.remoteQueuePairNumber(recording.queuePairNumber())
                 .sendPsn(recording.firstPsn())
                 .receivePsn(recording.firstPsn())
                 .rnrDelay(Duration.ofNanos(TimerCodes.rnrDelayNanos(26))));

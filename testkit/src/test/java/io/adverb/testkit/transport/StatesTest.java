@@ -22,7 +22,7 @@ class StatesTest extends Script {
     void drainingFinishesWhatWasBegunAndHoldsTheRest() {
         Pair pair = connect();
         pair.post(SEND, 1, 8);
-        pair.driver.modify(QueuePairAttributes.to(State.SEND_DRAINED).notifyDrained(true));
+        pair.driver.modify(QueuePairAttributes.to(State.SEND_QUEUE_DRAINED).notifyDrained(true));
         pair.post(SEND, 2, 8);
         pair.in(Frame.nak(Frame.NAK_SEQUENCE, 0), Frame.write(0, 0, 0, 0));
         expect("SEND_ONLY 0", "SEND_ONLY 0", "ACK 0");

@@ -35,7 +35,7 @@ public final class Attributes {
             case INIT -> Codes.IBV_QPS_INIT;
             case READY_TO_RECEIVE -> Codes.IBV_QPS_RTR;
             case READY_TO_SEND -> Codes.IBV_QPS_RTS;
-            case SEND_DRAINED -> Codes.IBV_QPS_SQD;
+            case SEND_QUEUE_DRAINED -> Codes.IBV_QPS_SQD;
             case SEND_ERROR -> Codes.IBV_QPS_SQE;
             case ERROR -> Codes.IBV_QPS_ERR;
         };
@@ -104,11 +104,11 @@ public final class Attributes {
         return switch (name) {
             case STATE -> new Place(Codes.IBV_QP_STATE, ModifyQp.QP_STATE);
             case PORT -> new Place(Codes.IBV_QP_PORT, ModifyQp.PORT_NUM);
-            case PARTITION_INDEX -> new Place(Codes.IBV_QP_PKEY_INDEX, ModifyQp.PKEY_INDEX);
+            case PARTITION_KEY_INDEX -> new Place(Codes.IBV_QP_PKEY_INDEX, ModifyQp.PKEY_INDEX);
             case ACCESS -> new Place(Codes.IBV_QP_ACCESS_FLAGS, ModifyQp.QP_ACCESS_FLAGS);
             case QUEUE_KEY -> new Place(Codes.IBV_QP_QKEY, ModifyQp.QKEY);
-            case PATH_MTU -> new Place(Codes.IBV_QP_PATH_MTU, ModifyQp.PATH_MTU);
-            case REMOTE_QUEUE_PAIR -> new Place(Codes.IBV_QP_DEST_QPN, ModifyQp.DEST_QP_NUM);
+            case PATH_MTU_BYTES -> new Place(Codes.IBV_QP_PATH_MTU, ModifyQp.PATH_MTU);
+            case REMOTE_QUEUE_PAIR_NUMBER -> new Place(Codes.IBV_QP_DEST_QPN, ModifyQp.DEST_QP_NUM);
             case RECEIVE_PSN -> new Place(Codes.IBV_QP_RQ_PSN, ModifyQp.RQ_PSN);
             case INCOMING_READ_DEPTH -> new Place(Codes.IBV_QP_MAX_DEST_RD_ATOMIC, ModifyQp.MAX_DEST_RD_ATOMIC);
             case RNR_DELAY -> new Place(Codes.IBV_QP_MIN_RNR_TIMER, ModifyQp.MIN_RNR_TIMER);
@@ -127,14 +127,14 @@ public final class Attributes {
         return switch (name) {
             case STATE -> attributes.plus(QueuePairAttributes.to(stateOf(value)));
             case PORT -> attributes.port(value);
-            case PARTITION_INDEX -> attributes.partitionIndex(value);
+            case PARTITION_KEY_INDEX -> attributes.partitionKeyIndex(value);
             case ACCESS -> attributes.access(Rights.named(value));
             case QUEUE_KEY -> attributes.queueKey(value);
-            case PATH_MTU -> {
+            case PATH_MTU_BYTES -> {
                 Refusal.unless(value >= Codes.IBV_MTU_256 && value <= Codes.IBV_MTU_4096, Errno.EINVAL, "no such MTU");
                 yield attributes.pathMtuBytes(256 << (value - Codes.IBV_MTU_256));
             }
-            case REMOTE_QUEUE_PAIR -> attributes.remoteQueuePair(value);
+            case REMOTE_QUEUE_PAIR_NUMBER -> attributes.remoteQueuePairNumber(value);
             case RECEIVE_PSN -> attributes.receivePsn(value & PSN_MASK);
             case INCOMING_READ_DEPTH -> attributes.incomingReadDepth(value);
             case RNR_DELAY -> attributes.rnrDelay(Duration.ofNanos(TimerCodes.rnrDelayNanos(value & TIMER_MASK)));
@@ -153,11 +153,11 @@ public final class Attributes {
         return switch (name) {
             case STATE -> codeOf(attributes.state());
             case PORT -> attributes.port();
-            case PARTITION_INDEX -> attributes.partitionIndex();
+            case PARTITION_KEY_INDEX -> attributes.partitionKeyIndex();
             case ACCESS -> Rights.of(attributes.access());
             case QUEUE_KEY -> attributes.queueKey();
-            case PATH_MTU -> mtuCode(attributes.pathMtuBytes());
-            case REMOTE_QUEUE_PAIR -> attributes.remoteQueuePair();
+            case PATH_MTU_BYTES -> mtuCode(attributes.pathMtuBytes());
+            case REMOTE_QUEUE_PAIR_NUMBER -> attributes.remoteQueuePairNumber();
             case RECEIVE_PSN -> attributes.receivePsn();
             case INCOMING_READ_DEPTH -> attributes.incomingReadDepth();
             case RNR_DELAY -> TimerCodes.rnrDelayCode(attributes.rnrDelay());

@@ -52,8 +52,8 @@ final class AttributeCodec {
     private static QueuePairAttributes with(QueuePairAttributes attributes, Name name, int number) {
         return switch (name) {
             case STATE, NOTIFY_DRAINED -> attributes;
-            case PATH_MTU -> attributes.pathMtuBytes(Ports.mtuBytes(number));
-            case REMOTE_QUEUE_PAIR -> attributes.remoteQueuePair(number & MAX_24_BITS);
+            case PATH_MTU_BYTES -> attributes.pathMtuBytes(Ports.mtuBytes(number));
+            case REMOTE_QUEUE_PAIR_NUMBER -> attributes.remoteQueuePairNumber(number & MAX_24_BITS);
             default -> Attributes.with(attributes, name, number);
         };
     }

@@ -170,7 +170,7 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
         attributes = to == State.RESET ? change : attributes.plus(change);
         cannotRead = attributes.has(Name.OUTGOING_READ_DEPTH) && attributes.outgoingReadDepth() == 0;
         queueKey = attributes.has(Name.QUEUE_KEY) ? attributes.queueKey() : 0;
-        if (to == State.SEND_DRAINED && asked.has(Name.STATE)) {
+        if (to == State.SEND_QUEUE_DRAINED && asked.has(Name.STATE)) {
             wantsDrained = asked.has(Name.NOTIFY_DRAINED) && asked.notifyDrained();
         }
         if (to == State.RESET) {
@@ -215,11 +215,11 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
                 || (change.has(Name.OUTGOING_READ_DEPTH) && change.outgoingReadDepth() > mostReads)) {
             throw new IllegalArgumentException("a read depth in " + change + " is too large: use 0 to " + mostReads);
         }
-        if (change.has(Name.PORT) || change.has(Name.PARTITION_INDEX)) {
+        if (change.has(Name.PORT) || change.has(Name.PARTITION_KEY_INDEX)) {
             int keys = device.ports.partitionKeyCount(attributes.plus(change).port());
-            if (change.has(Name.PARTITION_INDEX) && change.partitionIndex() >= keys) {
+            if (change.has(Name.PARTITION_KEY_INDEX) && change.partitionKeyIndex() >= keys) {
                 throw new IllegalArgumentException(
-                        "the P_Key index is " + change.partitionIndex() + ": use 0 to " + (keys - 1));
+                        "the P_Key index is " + change.partitionKeyIndex() + ": use 0 to " + (keys - 1));
             }
         }
     }

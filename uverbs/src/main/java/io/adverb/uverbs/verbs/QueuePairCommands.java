@@ -113,7 +113,9 @@ final class QueuePairCommands {
         Refusal.unless((mask & Codes.IBV_QP_CAP) == 0, Errno.EINVAL, "a queue pair cannot be resized");
         QueuePairAttributes change = Attributes.read(in);
         Refusal.unless(
-                !change.has(Name.PARTITION_INDEX) || change.partitionIndex() == 0, Errno.EINVAL, "there is one P_Key");
+                !change.has(Name.PARTITION_KEY_INDEX) || change.partitionKeyIndex() == 0,
+                Errno.EINVAL,
+                "there is one P_Key");
         if ((mask & Codes.IBV_QP_AV) != 0) {
             change = change.addressVector(vectors.fromQpDest(ModifyQp.DEST.slice(in)));
         }

@@ -82,7 +82,7 @@ class KernelDeviceTest {
         QueuePair queuePair = device.defaultDomain().createQueuePair(QueuePairOptions.defaults());
         queuePair.modify(QueuePairAttributes.to(QueuePair.State.INIT)
                 .port(1)
-                .partitionIndex(0)
+                .partitionKeyIndex(0)
                 .access(Set.of()));
         driver.failures = call -> call.equals("RawQueuePair.destroy") ? Errno.EBUSY : 0;
 
@@ -186,7 +186,7 @@ class KernelDeviceTest {
     private static ConnectionId attachedId(Device device) {
         ConnectionId id = device.createConnectionEventChannel().createId(PortSpace.RELIABLE);
         id.bind(ADDRESS);
-        id.attach(device.defaultDomain().createQueuePair(QueuePairOptions.defaults()));
+        id.attachQueuePair(device.defaultDomain().createQueuePair(QueuePairOptions.defaults()));
         return id;
     }
 }

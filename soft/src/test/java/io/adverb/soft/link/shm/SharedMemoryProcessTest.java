@@ -41,7 +41,7 @@ class SharedMemoryProcessTest {
         Connection connection = device.connect(
                 new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), Integer.parseInt(arguments[1])),
                 ConnectionOptions.defaults()
-                        .timeout(PATIENCE)
+                        .connectTimeout(PATIENCE)
                         .beforeHandshake(early -> early.receive(0, region, 0, 0)));
         RemoteRegion remote = RemoteRegion.fromBytes(connection.peerPrivateData());
         while (true) {

@@ -34,12 +34,12 @@ final class Side implements AutoCloseable {
     void connectTo(Side other) {
         queuePair.modify(QueuePairAttributes.to(QueuePair.State.INIT)
                 .port(1)
-                .partitionIndex(0)
+                .partitionKeyIndex(0)
                 .access(EnumSet.allOf(Access.class)));
         queuePair.modify(QueuePairAttributes.to(QueuePair.State.READY_TO_RECEIVE)
                 .addressVector(AddressVector.to(InetAddress.ofLiteral("127.0.0.1")))
                 .pathMtuBytes(1024)
-                .remoteQueuePair(other.queuePair.number())
+                .remoteQueuePairNumber(other.queuePair.number())
                 .receivePsn(0xffff00)
                 .incomingReadDepth(4)
                 .rnrDelay(Duration.ofNanos(10_000)));
