@@ -86,6 +86,7 @@ final class Rows {
         group = "wire";
         ratio("udp-lat", MEDIAN_LATENCY, SEND_LAT, JavaPeer.latency(PipeKind.SPINNING_UDP, SMALL), atMost(1.2));
         ratio("udp-send-bw", MESSAGE_RATE, SEND_BW, TCP_RATE, atLeast(20));
+        ratio("udp-send-bw-depth-1024", MESSAGE_RATE, SEND_BW.with("--depth 1024"), TCP_RATE, REPORT);
         ratio("udp-write-bw", BANDWIDTH, WRITE_BW, TCP_BW, atLeast(2));
         ratio("udp-read-bw", BANDWIDTH, udp("read-bw", LARGE), TCP_BW, atLeast(2));
         ratio("veth-write-bw", BANDWIDTH, WRITE_BW.on(VETH), TCP_BW.on(VETH), atLeast(1.5));
