@@ -9,12 +9,16 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A re-entrant lock that a spinning poller cannot hog and that makes no garbage when contended, neither of which the JDK's
- * locks offer together. Waiters queue on a monitor; the first of them keeps newcomers out and spins. A virtual thread
- * spins on its carrier before it joins them.
+ * locks offer together. A waiter spins and yields for a while. Then it queues on a monitor, where the first keeps
+ * newcomers out.
  */
 final class EngineLock {
     private static final int SPINS = 200;
-    private static final int YIELDS = 20;
+    private static final int SPINS_BETWEEN_YIELDS = 40;
+
+    /** About a time slice, which an owner that has lost its core may have to wait for. */
+    private static final long LONGEST_LONE_WAIT_NANOS = 2_000_000;
+
     private static final long NAP_NANOS = 20_000;
     private static final long LONGEST_CARRIER_WAIT_NANOS = 20_000_000;
 
@@ -37,7 +41,7 @@ final class EngineLock {
             return;
         }
         Thread thread = Thread.currentThread();
-        boolean owns = thread.equals(owner.getPlain()) || (thread.isVirtual() && awaitOnCarrier());
+        boolean owns = thread.equals(owner.getPlain()) || (thread.isVirtual() ? awaitOnCarrier() : awaitAlone());
         if (!owns) {
             awaitTurn();
         }
@@ -79,14 +83,38 @@ final class EngineLock {
         return acquired;
     }
 
+    /**
+     * Where threads outnumber cores, one that queues is soon off its core, and all the others would queue behind it. So a
+     * thread first tries by itself, and keeps pollers out only while it is sure to be running.
+     */
+    private boolean awaitAlone() {
+        long endNanos = System.nanoTime() + LONGEST_LONE_WAIT_NANOS;
+        while (!spinAheadOfPollers()) {
+            if (System.nanoTime() - endNanos > 0) {
+                return false;
+            }
+            letOwnerRun();
+        }
+        return true;
+    }
+
+    private boolean spinAheadOfPollers() {
+        wanted.incrementAndGet();
+        boolean acquired = acquire();
+        for (int tries = 0; !acquired && tries < SPINS_BETWEEN_YIELDS; tries++) {
+            Thread.onSpinWait();
+            acquired = acquire();
+        }
+        wanted.decrementAndGet();
+        return acquired;
+    }
+
     private void awaitTurn() {
         synchronized (queue) {
             wanted.incrementAndGet();
             for (long tries = 0; !acquire(); tries++) {
                 if (tries < SPINS) {
                     Thread.onSpinWait();
-                } else if (tries < SPINS + YIELDS) {
-                    letOwnerRun();
                 } else {
                     LockSupport.parkNanos(NAP_NANOS);
                 }
