@@ -358,7 +358,7 @@ public final class Endpoint {
         }
     }
 
-    private boolean isSending() {
+    boolean isSending() {
         return state == State.READY_TO_SEND || state == State.SEND_QUEUE_DRAINED;
     }
 

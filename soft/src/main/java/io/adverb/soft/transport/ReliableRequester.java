@@ -263,8 +263,8 @@ final class ReliableRequester extends Requester {
 
     /** A lent response is copied after the responder has moved on, so only a read that may be lent too can follow it. */
     private boolean isFenced(SendEntry entry) {
-        boolean mayBeLent = entry.operation == Operation.READ && entry.lengthBytes >= Lender.LEAST_LENT_BYTES;
-        return entry.has(WorkRequest.FENCE) || (!mayBeLent && hasLongReadInFlight());
+        boolean isLongRead = entry.operation == Operation.READ && entry.lengthBytes >= Lender.LEAST_LENT_BYTES;
+        return entry.has(WorkRequest.FENCE) || (!isLongRead && hasLongReadInFlight());
     }
 
     private boolean hasLongReadInFlight() {

@@ -212,7 +212,16 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
                 && !entry.has(WorkRequest.FENCE | WorkRequest.WITH_INVALIDATE)
                 && entry.lengthBytes >= 0
                 && entry.lengthBytes <= endpoint.settings.pathMtuBytes
-                && entry.count() <= Math.min(1, endpoint.spec.maxSendPieces());
+                && entry.count() <= Math.min(1, endpoint.spec.maxSendPieces())
+                && !mayBeLent(entry);
+    }
+
+    private boolean mayBeLent(SendEntry entry) {
+        return entry.lengthBytes >= Lender.LEAST_LENT_BYTES
+                && endpoint.service == Opcode.Service.RC
+                && !entry.inline
+                && endpoint.isSending()
+                && endpoint.destination().flow.lender() != null;
     }
 
     private Opcode opcodeOf(SendEntry entry, boolean first, boolean last) {

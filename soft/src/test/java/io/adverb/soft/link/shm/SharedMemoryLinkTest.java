@@ -28,6 +28,7 @@ import java.util.SplittableRandom;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SharedMemoryLinkTest {
@@ -128,12 +129,13 @@ class SharedMemoryLinkTest {
         assertThat(target.segment().mismatch(source.segment())).isEqualTo(-1);
     }
 
-    @Test
-    void aFlushedSendIsNotDeliveredFromItsReusedBuffer() throws Exception {
-        connect(AUTO, AUTO);
-        Region source = near.allocate(LENT_BYTES);
-        far.queuePair.receive(2, far.allocate(LENT_BYTES), 0, LENT_BYTES);
-        near.queuePair.send(1, source, 0, LENT_BYTES);
+    @ParameterizedTest
+    @CsvSource({"32768, 1024", "2048, 4096"})
+    void aFlushedSendIsNotDeliveredFromItsReusedBuffer(int lentBytes, int pathMtuBytes) throws Exception {
+        connect(AUTO, AUTO, pathMtuBytes);
+        Region source = near.allocate(lentBytes);
+        far.queuePair.receive(2, far.allocate(lentBytes), 0, lentBytes);
+        near.queuePair.send(1, source, 0, lentBytes);
         near.queuePair.modify(QueuePairAttributes.to(QueuePair.State.ERROR));
         source.segment().fill((byte) 7);
         turnUntilRecalled(far);
@@ -235,12 +237,16 @@ class SharedMemoryLinkTest {
     }
 
     private void connect(DeviceOptions nearOptions, DeviceOptions farOptions) {
+        connect(nearOptions, farOptions, 1024);
+    }
+
+    private void connect(DeviceOptions nearOptions, DeviceOptions farOptions, int pathMtuBytes) {
         near = new Side(nearOptions);
         sides.add(near);
         far = new Side(farOptions);
         sides.add(far);
-        near.connectTo(far);
-        far.connectTo(near);
+        near.connectTo(far, pathMtuBytes);
+        far.connectTo(near, pathMtuBytes);
     }
 
     private void assertWriteArrives() throws InterruptedException {

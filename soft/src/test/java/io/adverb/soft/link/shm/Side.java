@@ -32,13 +32,17 @@ final class Side implements AutoCloseable {
     }
 
     void connectTo(Side other) {
+        connectTo(other, 1024);
+    }
+
+    void connectTo(Side other, int pathMtuBytes) {
         queuePair.modify(QueuePairAttributes.to(QueuePair.State.INIT)
                 .port(1)
                 .partitionKeyIndex(0)
                 .access(EnumSet.allOf(Access.class)));
         queuePair.modify(QueuePairAttributes.to(QueuePair.State.READY_TO_RECEIVE)
                 .addressVector(AddressVector.to(InetAddress.ofLiteral("127.0.0.1")))
-                .pathMtuBytes(1024)
+                .pathMtuBytes(pathMtuBytes)
                 .remoteQueuePairNumber(other.queuePair.number())
                 .receivePsn(0xffff00)
                 .incomingReadDepth(4)
