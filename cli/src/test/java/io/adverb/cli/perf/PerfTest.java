@@ -82,9 +82,10 @@ class PerfTest {
     void keepsTheNamesThatScriptsDependOn() {
         assertThat(String.join(
                         " ", Json.parse(run("send-bw --json").assertSuccess()).keySet()))
-                .isEqualTo("test type device link host size_bytes depth batch connections active wait verify connect_seconds"
-                        + " warmup_seconds seconds messages lost latency min_us mean_us p50_us p99_us p999_us max_us"
-                        + " msg_per_s gb_per_s slowest_connection_msg_per_s");
+                .isEqualTo(
+                        "test type device link host size_bytes depth batch connections active wait verify connect_seconds"
+                                + " warmup_seconds seconds messages lost latency min_us mean_us p50_us p99_us p999_us max_us"
+                                + " msg_per_s gb_per_s slowest_connection_msg_per_s");
     }
 
     @Test
