@@ -4,7 +4,7 @@ import java.net.InetAddress;
 import java.util.ArrayDeque;
 
 /**
- * One remote device: its round trip, and the window of bytes in flight that all connections to it share. UDP has no pause
+ * One remote device, and the window of bytes in flight that all connections to it share. UDP has no pause
  * frames and RoCE goes back to a lost packet, so the window is what keeps a receiver's socket buffer from overflowing.
  */
 final class Peer {
@@ -24,27 +24,14 @@ final class Peer {
 
     private static final int BURSTS_IN_A_LOSSY_WINDOW = 3;
 
-    /** Longer than a receiver may hold an acknowledgement. */
-    private static final long LEAST_REPAIR_NANOS = 2_000_000;
-
-    /** On a path that is known to lose packets, a needless repair costs far less than waiting for a needed one. */
-    private static final long LEAST_LOSSY_REPAIR_NANOS = 30_000;
-
-    private static final long LOSSY_FOR_NANOS = 200_000_000;
-    private static final long FIRST_REPAIR_NANOS = 20_000_000;
-    private static final int SILENCES_THAT_OUTDATE = 4;
-
     final Key key;
+    final RoundTrip roundTrip = new RoundTrip();
     int users;
     private final ArrayDeque<ReliableRequester> waiting = new ArrayDeque<>(1);
     private long windowBytes = FIRST_WINDOW_BYTES;
     private long flightBytes;
     private boolean hasLost;
-    private long lossyUntilNanos;
     private long shrunkAtNanos;
-    private long roundTripNanos;
-    private long deviationNanos;
-    private long measuredAtNanos;
 
     Peer(Key key) {
         this.key = key;
@@ -123,7 +110,7 @@ final class Peer {
 
     /** Shrinks the window, once for all the losses of a round trip. */
     void onLoss(long nowNanos) {
-        if (!hasLost || nowNanos - shrunkAtNanos > roundTripNanos) {
+        if (!hasLost || nowNanos - shrunkAtNanos > roundTrip.smoothedNanos()) {
             hasLost = true;
             shrunkAtNanos = nowNanos;
             windowBytes = Math.max(LEAST_WINDOW_BYTES, windowBytes * PERCENT_KEPT_AFTER_LOSS / 100);
@@ -132,39 +119,7 @@ final class Peer {
 
     /** Hears of a loss for which there is proof, unlike that of a silence. */
     void onGap(long nowNanos) {
-        lossyUntilNanos = nowNanos + LOSSY_FOR_NANOS;
+        roundTrip.onProvenLoss(nowNanos);
         onLoss(nowNanos);
-    }
-
-    void onRoundTrip(long nanos, long nowNanos) {
-        measuredAtNanos = nowNanos;
-        smoothIn(nanos);
-    }
-
-    /**
-     * Hears of a silence that may have been a slow round trip. On a lossy path it was more likely a loss, and each one that
-     * is believed lengthens the next. So there it counts only if nothing has been measured for several times as long.
-     */
-    void onSuspectedRoundTrip(long nanos, long nowNanos) {
-        if (nowNanos >= lossyUntilNanos || nowNanos - measuredAtNanos > SILENCES_THAT_OUTDATE * nanos) {
-            smoothIn(nanos);
-        }
-    }
-
-    /** Uses TCP's weights. */
-    private void smoothIn(long nanos) {
-        if (roundTripNanos == 0) {
-            roundTripNanos = Math.max(1, nanos);
-            deviationNanos = nanos / 2;
-        } else {
-            deviationNanos += (Math.abs(nanos - roundTripNanos) - deviationNanos) / 4;
-            roundTripNanos += (nanos - roundTripNanos) / 8;
-        }
-    }
-
-    /** Returns how long a silence means that the last packets were lost. */
-    long repairNanos(long nowNanos) {
-        long leastNanos = nowNanos < lossyUntilNanos ? LEAST_LOSSY_REPAIR_NANOS : LEAST_REPAIR_NANOS;
-        return roundTripNanos == 0 ? FIRST_REPAIR_NANOS : leastNanos + roundTripNanos + 4 * deviationNanos;
     }
 }

@@ -33,6 +33,10 @@ final class Recovery {
     private boolean probing;
     private boolean givenUp;
 
+    // How far the requester had come when it last went back for a reported loss, and when that was.
+    private long wentBackFromPsn;
+    private long wentBackAtNanos;
+
     /** When the silence began that is being repaired. */
     private long repairedSinceNanos = NEVER;
 
@@ -74,7 +78,7 @@ final class Recovery {
      */
     void onRepeatedAnswer() {
         if (transport.nowNanos - lastSilenceEndNanos < lastSilenceNanos) {
-            endpoint.peer().onSuspectedRoundTrip(Math.min(LONGEST_REPAIR_NANOS, lastSilenceNanos), transport.nowNanos);
+            endpoint.peer().roundTrip.onSuspected(Math.min(LONGEST_REPAIR_NANOS, lastSilenceNanos), transport.nowNanos);
             lastSilenceNanos = 0;
         }
     }
@@ -96,9 +100,19 @@ final class Recovery {
         }
     }
 
-    /** Goes back because the peer is known to lack a packet. The ACK timeout still bounds a lack of progress. */
+    /**
+     * Goes back because the peer is known to lack a packet, unless that news is older than the last resending. Reordering
+     * draws many such reports from one flight, and a new flight for each would multiply without end.
+     */
     void onLoss() {
-        endpoint.peer().onGap(transport.nowNanos);
+        Peer peer = endpoint.peer();
+        peer.onGap(transport.nowNanos);
+        if (requester.ackedPsn < wentBackFromPsn
+                && transport.nowNanos - wentBackAtNanos < peer.roundTrip.soonestAnswerNanos()) {
+            return;
+        }
+        wentBackFromPsn = requester.highestPsn;
+        wentBackAtNanos = transport.nowNanos;
         requester.goBack();
         if (!isWaitingForReceiver()) {
             requester.timeOldest();
@@ -135,7 +149,7 @@ final class Recovery {
 
     private void restartSilence() {
         silentSinceNanos = transport.nowNanos;
-        repairNanos = Math.min(LONGEST_REPAIR_NANOS, endpoint.peer().repairNanos(transport.nowNanos));
+        repairNanos = Math.min(LONGEST_REPAIR_NANOS, endpoint.peer().roundTrip.repairNanos(transport.nowNanos));
         setSilenceTimer();
     }
 

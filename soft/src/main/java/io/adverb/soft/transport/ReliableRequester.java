@@ -48,6 +48,7 @@ final class ReliableRequester extends Requester {
     private long flightBytes;
     private long timedPsn = NOT_TIMING;
     private long timedAtNanos;
+    private boolean isTimingResend;
 
     ReliableRequester(Endpoint endpoint, CompletionRing completions) {
         super(endpoint, completions);
@@ -184,8 +185,7 @@ final class ReliableRequester extends Requester {
 
     /** Times the resending of a packet that the peer says it lacks. Under heavy loss no other gets through untouched. */
     void timeOldest() {
-        timedPsn = ackedPsn + 1;
-        timedAtNanos = transport.nowNanos;
+        startTiming(ackedPsn, true);
     }
 
     /** Fails the oldest request, and with it the queue pair. */
@@ -350,11 +350,16 @@ final class ReliableRequester extends Requester {
             askedPsn = Math.max(askedPsn, nextPsn);
         }
         if (askedForAck && fromPsn >= highestPsn && timedPsn == NOT_TIMING) {
-            timedPsn = nextPsn;
-            timedAtNanos = transport.nowNanos;
+            startTiming(fromPsn, false);
         }
         highestPsn = Math.max(highestPsn, nextPsn);
         recovery.onSent();
+    }
+
+    private void startTiming(long psn, boolean isResend) {
+        timedPsn = psn;
+        timedAtNanos = transport.nowNanos;
+        isTimingResend = isResend;
     }
 
     /** After going back, a late response may cover packets that are no longer counted as in flight. */
@@ -366,8 +371,8 @@ final class ReliableRequester extends Requester {
         Peer peer = endpoint.peer();
         flightBytes -= deliveredBytes;
         peer.onDelivered(deliveredBytes);
-        if (timedPsn != NOT_TIMING && psn >= timedPsn) {
-            peer.onRoundTrip(transport.nowNanos - timedAtNanos, transport.nowNanos);
+        if (timedPsn != NOT_TIMING && psn > timedPsn) {
+            peer.roundTrip.onMeasured(transport.nowNanos - timedAtNanos, isTimingResend, transport.nowNanos);
             timedPsn = NOT_TIMING;
         }
         ackedPsn = psn;

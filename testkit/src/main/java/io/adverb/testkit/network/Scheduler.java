@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 final class Scheduler {
     private static final int MOST_STEPS_IN_AN_INSTANT = 5_000_000;
 
+    /** Reached before a modest heap is full, after which no thread could hand the baton on. */
+    private static final int MOST_PENDING_EVENTS = 200_000;
+
     private record Event(long dueNanos, long order, Runnable action) {}
 
     private record Wait(BooleanSupplier isOver, long deadlineNanos, Semaphore baton) {}
@@ -150,6 +153,11 @@ final class Scheduler {
 
     private @Nullable Wait step() {
         countStep();
+        if (events.size() > MOST_PENDING_EVENTS) {
+            failure = fail("a storm: over " + MOST_PENDING_EVENTS + " packets and actions are under way at once", null);
+            events.clear();
+            return null;
+        }
         while (!events.isEmpty() && events.element().dueNanos <= nowNanos) {
             events.remove().action.run();
         }

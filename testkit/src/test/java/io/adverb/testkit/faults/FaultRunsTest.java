@@ -37,6 +37,12 @@ class FaultRunsTest {
         assertThat(simulate(0, "1", seed)).contains("HANDSHAKES", "0 failed");
     }
 
+    /** In this one, reordering draws reports of a gap faster than resending fills it. */
+    @Test
+    void repairsDoNotMultiply() throws Exception {
+        assertThat(simulate(0, "1", "138608")).contains("0 failed");
+    }
+
     @Test
     void aSeedRepeatsItsRunPacketForPacket() throws Exception {
         for (int seed = 0; seed < 20; seed++) {

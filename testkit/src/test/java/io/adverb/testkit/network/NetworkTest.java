@@ -136,6 +136,17 @@ class NetworkTest {
     }
 
     @Test
+    void aStormFailsTheTestBeforeItFillsTheHeap() {
+        network.after(Duration.ZERO, this::multiply);
+        assertThatThrownBy(() -> network.runFor(Duration.ofSeconds(1))).hasMessageContaining("a storm");
+    }
+
+    private void multiply() {
+        network.after(Duration.ofMillis(1), this::multiply);
+        network.after(Duration.ofMillis(1), this::multiply);
+    }
+
+    @Test
     void aPeerIsPlayedByHand() {
         Peer peer = network.addHost().addPeer();
         sender.send(peer.host().ipv4(), 0x55, 3);

@@ -41,10 +41,10 @@ class SendWindowTest extends Script {
         Pair pair = connect();
         stream(pair);
         List<Packet> first = packets();
-        pair.in(Frame.nak(Frame.NAK_SEQUENCE, 0));
+        pair.in(Frame.nak(Frame.NAK_SEQUENCE, 1));
         List<Packet> flight = packets();
         assertThat(flight.size()).isBetween(first.size() * 3 / 4, first.size() * 9 / 10);
-        for (int loss = 0; loss < 20; loss++) {
+        for (int loss = 0; loss < 40; loss++) {
             pair.in(Frame.nak(Frame.NAK_SEQUENCE, flight.getFirst().psn()));
             flight = packets();
         }

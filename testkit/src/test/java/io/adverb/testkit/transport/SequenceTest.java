@@ -5,6 +5,7 @@ import static io.adverb.Operation.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.soft.link.Counter;
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
 class SequenceTest extends Script {
@@ -50,6 +51,19 @@ class SequenceTest extends Script {
         pair.expectCompleted("2 SUCCESS", "3 SUCCESS");
         assertThat(count(Counter.SEQUENCE_NAKS_RECEIVED)).isOne();
         assertThat(count(Counter.PACKETS_RESENT)).isEqualTo(3);
+    }
+
+    @Test
+    void aNakThatIsTooEarlyToBeAboutTheResendingBringsNoOther() {
+        Pair pair = connect();
+        pair.post(WRITE, 1, 3 * MTU);
+        packets();
+        pair.in(Frame.nak(Frame.NAK_SEQUENCE, 1));
+        network.runFor(Duration.ofNanos(1));
+        pair.in(Frame.nak(Frame.NAK_SEQUENCE, 1));
+        expect("WRITE_MIDDLE 1", "WRITE_LAST 2");
+        pair.in(Frame.nak(Frame.NAK_SEQUENCE, 2));
+        expect("WRITE_LAST 2");
     }
 
     @Test
