@@ -61,7 +61,7 @@ final class Run implements AutoCloseable {
                 .flatMap(part -> part instanceof List<?> words ? words.stream() : Stream.of(part))
                 .map(String::valueOf)
                 .toList();
-        Program program = new Program(command, Math.round(120 + 4 * (seconds + fixedWarmUpSeconds())));
+        Program program = new Program(command, Math.round(120 + 4 * seconds + 15 * fixedWarmUpSeconds()));
         programs.add(program);
         return program;
     }
