@@ -50,4 +50,25 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- A guest keeps one core busy, so ./check runs two at a time. This order starts the longest classes early. -->
+    <profile>
+      <id>two-labs</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <forkCount>2</forkCount>
+              <runOrder>alphabetical</runOrder>
+              <systemPropertyVariables>
+                <lab.suffix>-${surefire.forkNumber}</lab.suffix>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -13,7 +13,8 @@ final class Guest implements AutoCloseable {
     private static final Duration SET_UP_LIMIT = Duration.ofMinutes(10);
 
     private final String labName = Objects.requireNonNullElse(
-            System.getenv("LAB_NAME"), "test-" + ProcessHandle.current().pid());
+                    System.getenv("LAB_NAME"), "test-" + ProcessHandle.current().pid())
+            + System.getProperty("lab.suffix", "");
     private boolean bootedHere;
 
     static Guest boot() {
