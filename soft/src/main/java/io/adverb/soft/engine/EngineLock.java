@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A re-entrant lock that a spinning poller cannot hog and that makes no garbage when contended, neither of which the JDK's
  * locks offer together. A waiter spins and yields for a while. Then it queues on a monitor, where the first keeps
- * newcomers out.
+ * pollers out, and in the end all newcomers. A virtual thread spins for longer, on its carrier.
  */
 final class EngineLock {
     private static final int SPINS = 200;
@@ -20,11 +20,13 @@ final class EngineLock {
     private static final long LONGEST_LONE_WAIT_NANOS = 2_000_000;
 
     private static final long NAP_NANOS = 20_000;
+    private static final int NAPS_THAT_STARVE = 50;
     private static final long LONGEST_CARRIER_WAIT_NANOS = 20_000_000;
 
     private final AtomicReference<@Nullable Thread> owner = new AtomicReference<>();
     private final Object queue = new Object();
     private final AtomicInteger wanted = new AtomicInteger();
+    private volatile boolean queueStarves;
     private int depth;
 
     /** Takes the lock if it is free and nobody waits for it. */
@@ -89,13 +91,13 @@ final class EngineLock {
      */
     private boolean awaitAlone() {
         long endNanos = System.nanoTime() + LONGEST_LONE_WAIT_NANOS;
-        while (!spinAheadOfPollers()) {
-            if (System.nanoTime() - endNanos > 0) {
-                return false;
+        while (!queueStarves && System.nanoTime() - endNanos < 0) {
+            if (spinAheadOfPollers()) {
+                return true;
             }
             letOwnerRun();
         }
-        return true;
+        return false;
     }
 
     private boolean spinAheadOfPollers() {
@@ -116,9 +118,11 @@ final class EngineLock {
                 if (tries < SPINS) {
                     Thread.onSpinWait();
                 } else {
+                    queueStarves = tries >= SPINS + NAPS_THAT_STARVE;
                     LockSupport.parkNanos(NAP_NANOS);
                 }
             }
+            queueStarves = false;
             wanted.decrementAndGet();
         }
     }

@@ -16,7 +16,7 @@ final class RoundTrip {
     private long smoothedNanos;
     private long deviationNanos;
 
-    /** The least for a packet that was sent only once, or 0. */
+    /** About the least of late, for a packet that was sent only once; or 0. */
     private long leastNanos;
 
     private long measuredAtNanos;
@@ -44,7 +44,7 @@ final class RoundTrip {
     /** Hears how long an answer took. After a resending it may have been for the first copy, which was only late. */
     void onMeasured(long nanos, boolean wasResent, long nowNanos) {
         if (!wasResent) {
-            leastNanos = Math.max(1, leastNanos == 0 ? nanos : Math.min(leastNanos, nanos));
+            followLeast(Math.max(1, nanos));
         }
         measuredAtNanos = nowNanos;
         smoothIn(nanos);
@@ -57,6 +57,17 @@ final class RoundTrip {
     void onSuspected(long nanos, long nowNanos) {
         if (nowNanos >= lossyUntilNanos || nowNanos - measuredAtNanos > SILENCES_THAT_OUTDATE * nanos) {
             smoothIn(nanos);
+        }
+    }
+
+    /** One time may be far too short, since the clock is read before the socket, and a route may become slower. */
+    private void followLeast(long nanos) {
+        if (leastNanos == 0) {
+            leastNanos = nanos;
+        } else if (nanos < leastNanos) {
+            leastNanos = Math.max(nanos, leastNanos / 2);
+        } else {
+            leastNanos += (nanos - leastNanos) / 8;
         }
     }
 

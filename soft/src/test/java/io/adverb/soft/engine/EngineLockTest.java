@@ -2,6 +2,7 @@ package io.adverb.soft.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -56,6 +57,25 @@ class EngineLockTest {
         lock.unlock();
         assertThat(lock.tryLock()).isFalse();
         waiter.join();
+    }
+
+    @Test
+    void nobodyOvertakesAThreadThatHasQueuedForLong() throws InterruptedException {
+        lock.lock();
+        Thread waiter = Thread.ofPlatform().start(() -> {
+            lock.lock();
+            guarded++;
+            lock.unlock();
+        });
+        while (ManagementFactory.getThreadMXBean()
+                        .getThreadInfo(waiter.threadId())
+                        .getWaitedCount()
+                < 100) {
+            Thread.sleep(1);
+        }
+        lock.unlock();
+        lock.lock();
+        assertThat(guarded).isOne();
     }
 
     @Test
