@@ -26,14 +26,14 @@
     <module>ibverbs</module>
     <module>testkit</module>
     <module>bundle</module>
+    <module>cli</module>
+    <module>interop</module>
     <module>netty</module>
     <module>bom</module>
-    <module>cli</module>
     <module>examples/basics</module>
     <module>examples/grpc</module>
     <module>bench</module>
     <module>fuzz</module>
-    <module>interop</module>
   </modules>
 
   <properties>
