@@ -47,7 +47,11 @@ public final class Spawn implements AutoCloseable {
                 arena.allocate(OPAQUE_BYTES, Long.BYTES).address());
         prepare("posix_spawn_file_actions_init", actions, 0);
         for (int descriptor : descriptorsToClose) {
-            prepare("posix_spawn_file_actions_addclose", actions, descriptor);
+            int errno = call("posix_spawn_file_actions_addclose", actions, descriptor);
+            // A number beyond the process's limit is refused, and cannot be opened either.
+            if (errno != Errno.EBADF) {
+                ErrnoException.check("posix_spawn_file_actions_addclose", -errno);
+            }
         }
     }
 
@@ -65,7 +69,11 @@ public final class Spawn implements AutoCloseable {
     }
 
     private static void prepare(String name, MemorySegment object, long argument) {
-        ErrnoException.check(name, -(int) Downcall.callFunction(symbol(name), object.address(), argument, 0, 0, 0, 0));
+        ErrnoException.check(name, -call(name, object, argument));
+    }
+
+    private static int call(String name, MemorySegment object, long argument) {
+        return (int) Downcall.callFunction(symbol(name), object.address(), argument, 0, 0, 0, 0);
     }
 
     private static MemorySegment symbol(String name) {

@@ -12,10 +12,15 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** What this process was started with, and passes on to a command as if no JVM stood between them. */
 public final class Inheritance {
+    /** The JVM opens files at any time, without close-on-exec, and each takes the lowest free number. */
+    private static final int MOST_OPENED_MEANWHILE = 64;
+
     /** With what each leads to, since the JVM's own threads open files for a moment and their numbers are reused. */
     private final Map<Integer, String> inherited = openDescriptors();
 
@@ -27,11 +32,13 @@ public final class Inheritance {
                 .removeIf(open -> open.getKey() > 2 ? isTheJvms(open.getValue()) : isInTheJdk(open.getValue()));
     }
 
-    /** Returns the descriptors that are open now and were not inherited. */
+    /** Returns the numbers that were not inherited and are in use, or may be by the time that a command starts. */
     List<Integer> privateDescriptors() {
         Map<Integer, String> open = openDescriptors();
-        open.entrySet().removeIf(one -> one.getValue().equals(inherited.get(one.getKey())));
-        return List.copyOf(open.keySet());
+        Stream<Integer> ours =
+                open.keySet().stream().filter(number -> !Objects.equals(open.get(number), inherited.get(number)));
+        Stream<Integer> free = Stream.iterate(3, number -> number + 1).filter(number -> !open.containsKey(number));
+        return Stream.concat(ours, free.limit(MOST_OPENED_MEANWHILE)).toList();
     }
 
     /** Returns a command's bytes as they were typed, which the JVM loses if they do not fit the locale. */

@@ -2,8 +2,12 @@ package io.adverb.uverbs.intercept;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
+import io.adverb.linux.Descriptors;
 import io.adverb.linux.Errno;
+import io.adverb.linux.RawFiles;
+import io.adverb.linux.Spawn;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,6 +31,21 @@ class SupervisorTest {
         command.addAll(supervised(false, "bash", "-c", script, "bash"));
         assertThat(finish(start(command)))
                 .isEqualTo(new Result(42, "input\n e9 c3 a9\nto 7\n0, 1, 2, 7\nSigBlk:\t0000000000000000\n"));
+    }
+
+    @Test
+    void whatIsOpenedJustBeforeACommandStartsIsKeptFromIt() {
+        List<Integer> toClose = new Inheritance().privateDescriptors();
+        var pipe = RawFiles.pipe();
+        Descriptors.close(pipe.reader());
+        Descriptors.close(pipe.writer());
+        assertThat(toClose).contains(pipe.reader(), pipe.writer()).doesNotContain(0, 1, 2);
+    }
+
+    @Test
+    void aNumberToCloseMayLieBeyondTheLimit() {
+        assertThatCode(() -> new Spawn(List.of("true".getBytes(UTF_8)), List.of(Integer.MAX_VALUE)).close())
+                .doesNotThrowAnyException();
     }
 
     @Test
