@@ -53,8 +53,8 @@
     <nullaway.flags/>
     <!-- A module that exports a package to users sets this to false. -->
     <api.skip>true</api.skip>
-    <!-- Tags of the tests that a plain build leaves out. The profile "all" runs them. -->
-    <excludedGroups>root,lab,long</excludedGroups>
+    <!-- Tags of the tests that a plain build leaves out. The profile "all" runs all but "long". -->
+    <excludedGroups>slow,root,lab,long</excludedGroups>
   </properties>
 
   <dependencyManagement>

@@ -23,6 +23,7 @@ class CompareTest {
     private final StringWriter out = new StringWriter();
 
     @Test
+    @Tag("slow")
     void runsARowBesideItsPeer() {
         runs("local-lat");
     }

@@ -119,6 +119,7 @@ class LauncherTest {
 
     @Test
     void buildsOnlyWhenASourceHasChanged() throws IOException {
+        skipStartupCache();
         run();
         write("cli/src/main/Main.java", "first");
         write("cli/src/test/MainTest.java", "new");
@@ -144,6 +145,7 @@ class LauncherTest {
 
     @Test
     void oldBuildsAreRemovedUnlessTheyStillRun() throws IOException {
+        skipStartupCache();
         try (Child running = Child.start(launcher())) {
             running.awaitOutput("started");
             for (int edit = 0; edit < 4; edit++) {
@@ -170,6 +172,7 @@ class LauncherTest {
 
     @Test
     void passesOverAnOldJdkInJavaHome() throws IOException {
+        skipStartupCache();
         Path old = Files.createDirectories(home.resolve("old/bin")).getParent();
         Files.writeString(old.resolve("release"), "JAVA_VERSION=\"17.0.1\"\n");
         Files.createSymbolicLink(old.resolve("bin/java"), onPath("false"));
@@ -239,6 +242,13 @@ class LauncherTest {
         builder.environment().put("HOME", home.toString());
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
         return builder;
+    }
+
+    /** Recording the cache takes most of a build's time here. */
+    private void skipStartupCache() throws IOException {
+        write(
+                "scripts/launcher.sh",
+                Files.readString(checkout.resolve("scripts/launcher.sh")) + "make_startup_cache() { :; }\n");
     }
 
     private int builds() throws IOException {

@@ -18,26 +18,39 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 
 /** Runs the conformance suite on the software adapter. */
 class ConformanceTest {
-    /** These take seconds and gigabytes. {@code -Dslow} runs them on both links. */
-    private static final Set<String> SLOW = Set.of(
+    /** These take seconds and gigabytes. {@code -Dlargest} runs them on every link. */
+    private static final Set<String> LARGEST = Set.of(
             "Scale.everyVerbCarriesTheLongestMessage",
             "MemorySafety.aTruncatedFileFailsTheRequestsOnceTheCodeIsCompiled",
             "Counts.regionsAndWindowsStopAtTheirLimits");
 
     @TestFactory
     Stream<DynamicTest> overUdp() {
-        return tests(heavyBut(SLOW), () -> loopback("127.0.0.1"));
+        return tests(fullButLargest(), () -> loopback("127.0.0.1"));
+    }
+
+    @TestFactory
+    @Tag("slow")
+    Stream<DynamicTest> heavyOverUdp() {
+        return tests(restBut(LARGEST), () -> loopback("127.0.0.1"));
     }
 
     @TestFactory
     Stream<DynamicTest> overSharedMemory() {
+        return tests(fullButLargest(), () -> loopback("127.0.0.1", LinkType.SHARED_MEMORY));
+    }
+
+    @TestFactory
+    @Tag("slow")
+    Stream<DynamicTest> heavyOverSharedMemory() {
         return tests(
-                heavyBut(Set.of("Counts.regionsAndWindowsStopAtTheirLimits")),
+                restBut(Set.of("Counts.regionsAndWindowsStopAtTheirLimits")),
                 () -> loopback("127.0.0.1", LinkType.SHARED_MEMORY));
     }
 
@@ -51,10 +64,9 @@ class ConformanceTest {
     }
 
     @TestFactory
+    @Tag("slow")
     Stream<DynamicTest> overThePortableLink() {
-        Stream<Case> cases = Boolean.getBoolean("slow")
-                ? Case.upTo(Tier.HEAVY).stream()
-                : Case.upTo(Tier.FULL).stream().filter(found -> !SLOW.contains(found.name()));
+        Stream<Case> cases = Boolean.getBoolean("largest") ? Case.upTo(Tier.HEAVY).stream() : fullButLargest();
         return cases.map(next -> DynamicTest.dynamicTest(next.name(), () -> {
             Case.Outcome outcome = next.run(() -> loopback("127.0.0.1", LinkType.PORTABLE));
             assertThat(outcome.reason()).matches("|the device lacks (MULTICAST|MULTICAST_IPV6|IP_HEADER_FIELDS)");
@@ -118,9 +130,16 @@ class ConformanceTest {
         return text.toString(StandardCharsets.UTF_8);
     }
 
-    private static Stream<Case> heavyBut(Set<String> slow) {
+    private static Stream<Case> fullButLargest() {
+        return Case.upTo(Tier.FULL).stream().filter(found -> !LARGEST.contains(found.name()));
+    }
+
+    /** Returns the cases that {@link #fullButLargest} leaves out, but for some. */
+    private static Stream<Case> restBut(Set<String> omitted) {
+        List<String> covered = fullButLargest().map(Case::name).toList();
         return Case.upTo(Tier.HEAVY).stream()
-                .filter(found -> Boolean.getBoolean("slow") || !slow.contains(found.name()));
+                .filter(found -> !covered.contains(found.name()))
+                .filter(found -> Boolean.getBoolean("largest") || !omitted.contains(found.name()));
     }
 
     private static Stream<Case> simulable() {

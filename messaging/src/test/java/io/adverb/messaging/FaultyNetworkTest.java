@@ -27,6 +27,7 @@ import java.util.concurrent.Executors;
 import java.util.random.RandomGenerator;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -285,6 +286,7 @@ class FaultyNetworkTest {
     }
 
     @Test
+    @Tag("slow")
     void aThousandPeersWorkWithinTheBudgetOfANic() throws Exception {
         long budgetBytes = 7 * MIB;
         Messenger server = messengers.open(serverHost, DEFAULTS.bufferBudgetBytes(budgetBytes));

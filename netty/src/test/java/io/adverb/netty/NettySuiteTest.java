@@ -34,12 +34,14 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Disabled;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInfo;
 
 /** Netty's own tests of a stream transport: those that need no TCP socket and no other host. */
 // JUnit nests only inner classes, and disables an inherited test only if it is overridden.
 @SuppressWarnings({"ClassCanBeStatic", "JUnitMethodInvoked"})
+@Tag("slow")
 class NettySuiteTest {
     private static EventLoopGroup loops;
 

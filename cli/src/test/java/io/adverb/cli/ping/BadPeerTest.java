@@ -29,6 +29,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** One server meets every kind of bad client, and must still answer a good one after each. */
@@ -119,6 +120,7 @@ class BadPeerTest {
     }
 
     @Test
+    @Tag("slow")
     void oneClientTooMany() throws InterruptedException {
         try (Child crowded = serve("127.0.0.1")) {
             InetSocketAddress full = new InetSocketAddress(LOOPBACK, portOf(crowded));

@@ -76,6 +76,7 @@ class PingCommandTest {
     }
 
     @Test
+    @Tag("slow")
     void aClientOfAKilledServerFails() {
         try (Child server = serve("127.0.0.1");
                 Child client =

@@ -84,6 +84,7 @@ class StatCommandTest {
     }
 
     @Test
+    @Tag("slow")
     void followsAnotherProcessAsItStopsAndDies() {
         String pid;
         try (Child server = Child.adverb("ping", "--serve", "--device", "soft", "--port", "0", "127.0.0.1")) {

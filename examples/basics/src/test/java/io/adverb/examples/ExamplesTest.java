@@ -12,6 +12,7 @@ import java.security.MessageDigest;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -54,6 +55,7 @@ class ExamplesTest {
 
     @ParameterizedTest
     @ValueSource(ints = {0, 9_437_185})
+    @Tag("slow")
     void aFileIsCopiedWithProgressAndAChecksum(int length) throws Exception {
         Path original = noise(length);
         byte[] checksum = MessageDigest.getInstance("SHA-256").digest(Files.readAllBytes(original));
@@ -67,6 +69,7 @@ class ExamplesTest {
     }
 
     @Test
+    @Tag("slow")
     void aFileThatChangesOrShrinksLeavesNoCopyAndNothingIsOverwritten() throws Exception {
         Path original = noise(3 << 20);
 
@@ -85,6 +88,7 @@ class ExamplesTest {
     }
 
     @Test
+    @Tag("slow")
     void whatOneProcessPutsAnotherGets() throws Exception {
         try (Program server = new Program(KEY_VALUE, "serve", HOST, 0)) {
             String port = server.port();
@@ -95,6 +99,7 @@ class ExamplesTest {
     }
 
     @Test
+    @Tag("slow")
     void everyMemberOfAGroupHearsADatagram() throws Exception {
         String group = "239.1.2.3";
         try (Program first = new Program(MULTICAST, "listen", HOST, 0, group);

@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -106,6 +107,7 @@ class SupervisorTest {
     }
 
     @Test
+    @Tag("slow")
     void descendantsThatStayAreEndedWithAMessage() throws Exception {
         Result result = run(false, "sh", "-c", "trap '' TERM; sleep 1000 & exit 3");
         assertThat(result.status()).isEqualTo(3);
@@ -114,6 +116,7 @@ class SupervisorTest {
     }
 
     @Test
+    @Tag("slow")
     void descendantsAreServedToTheEndIfWeWait() throws Exception {
         assertThat(run(true, "sh", "-c", "(sleep 3.5; ls -d /proc) &")).isEqualTo(new Result(0, "/proc\n"));
     }

@@ -25,6 +25,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a server sees when a client's process is paused, exits or is killed. */
+@Tag("slow")
 class ProcessEndingsTest {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
     private static final int SIGCONT = 18;

@@ -7,6 +7,7 @@ import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -15,6 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** A slice of what {@code testkit/simulate} does. */
 class FaultRunsTest {
     @Test
+    @Tag("slow")
     void thousandsOfSeedsBreakNoRuleThoughTheirFaultsHappen() {
         Tally tally = new Tally();
         for (long seed = 0; seed < PlantedFault.SEEDS; seed++) {
@@ -62,6 +64,7 @@ class FaultRunsTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
+    @Tag("slow")
     void aPlantedFaultIsFound(boolean local, @TempDir Path folder) throws Exception {
         assertThat(PlantedFault.all(local).getFirst().find(folder)).startsWith("seed ");
     }

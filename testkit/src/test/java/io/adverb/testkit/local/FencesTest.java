@@ -6,9 +6,11 @@ import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Checks the local transport's lock-free protocols, as they are compiled, against a weak model of memory. */
+@Tag("slow")
 class FencesTest {
     /** Fences without which no race does harm, each under the reason. */
     private static final List<String> SPARE = List.of(

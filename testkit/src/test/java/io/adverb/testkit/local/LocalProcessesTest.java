@@ -31,6 +31,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -162,6 +163,7 @@ class LocalProcessesTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"shm", "udp"})
+    @Tag("slow")
     void aStackOverflowLeavesNoLockHeldAndBlocksNeitherTheBackgroundThreadNorTheExit(String link) throws Exception {
         assertSucceeds(start(List.of(), OverflowProgram.class, link));
     }

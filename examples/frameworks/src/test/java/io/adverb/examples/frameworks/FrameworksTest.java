@@ -30,11 +30,13 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import reactor.netty.DisposableServer;
 import reactor.netty.http.client.HttpClient;
 
 /** Each server listens on a number whose TCP port the test holds, so its traffic cannot be TCP's. */
+@Tag("slow")
 class FrameworksTest {
     private static final String NAME = "service.adverb.test";
 

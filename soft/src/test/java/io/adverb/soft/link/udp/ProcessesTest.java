@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Real processes on one address, killed and paused. */
@@ -86,6 +87,7 @@ class ProcessesTest extends LinkFixture {
     }
 
     @Test
+    @Tag("slow")
     void everySlotFitsOnOneAddress() throws IOException {
         List<EchoProcess> processes = List.of(echoProcess(), echoProcess(), echoProcess());
         int free = Link.MAX_SLOT
