@@ -246,7 +246,7 @@ public final class ConnectionId implements AutoCloseable {
         return peerTimeout;
     }
 
-    /** Sets how long the peer may be silent before the connection ends, before connecting or accepting. The default is 120 s. */
+    /** Sets how long the peer may be silent before the connection ends. The default is 120 s. */
     public void setPeerTimeout(Duration timeout) {
         driver().setPeerTimeout(Arguments.positive("peerTimeout", timeout));
         peerTimeout = timeout;
@@ -308,6 +308,10 @@ public final class ConnectionId implements AutoCloseable {
 
     void tellClosesFromAborts() {
         driver().tellClosesFromAborts();
+    }
+
+    boolean finishHandshake() {
+        return driver().finishHandshake();
     }
 
     void onQueuePairFailed(String cause) {

@@ -21,6 +21,9 @@ final class Handshake {
      */
     private static final Duration HURRIED_WAIT = Duration.ofMillis(20);
 
+    /** Between looks at a NIC's last step, which takes a round trip and ends without an event. */
+    private static final Duration FINISH_NAP = Duration.ofNanos(20_000);
+
     private final Device device;
     private final ConnectionEventChannel channel;
     private final InetSocketAddress peer;
@@ -85,6 +88,11 @@ final class Handshake {
         Connection made = prepare(id, ConnectionParameters.defaults());
         id.connect(options.parameters);
         made.heard(expect(ConnectionEvent.Type.ESTABLISHED, deadlineNanos).parameters());
+        while (!id.finishHandshake() && !made.awaitDisconnect(FINISH_NAP)) {
+            if (device.driver.nanoTime() >= deadlineNanos) {
+                throw timedOut();
+            }
+        }
         succeeded = true;
         return made;
     }
@@ -139,16 +147,19 @@ final class Handshake {
     private ConnectionEvent expect(ConnectionEvent.Type wanted, long deadlineNanos) throws InterruptedException {
         ConnectionEvent event = channel.pollUntil(deadlineNanos);
         if (event == null) {
-            throw new RdmaException(
-                    Reason.TIMED_OUT,
-                    print(peer) + " did not accept within " + options.timeout.toMillis()
-                            + " ms: check that the host is up,"
-                            + " that UDP port 4791 is open both ways and that the server accepts, or allow more time");
+            throw timedOut();
         }
         if (event.type() != wanted) {
             throw failure(event);
         }
         return event;
+    }
+
+    private RdmaException timedOut() {
+        return new RdmaException(
+                Reason.TIMED_OUT,
+                print(peer) + " did not accept within " + options.timeout.toMillis() + " ms: check that the host is up,"
+                        + " that UDP port 4791 is open both ways and that the server accepts, or allow more time");
     }
 
     private RdmaException failure(ConnectionEvent event) {

@@ -25,9 +25,11 @@ import org.jspecify.annotations.Nullable;
 final class Session {
     private static final InternalLogger LOGGER = InternalLoggerFactory.getInstance(AdverbSocketChannel.class);
 
-    /** The stream never reads the peer's memory. */
-    private static final ConnectionParameters PARAMETERS =
-            ConnectionParameters.defaults().incomingReadDepth(0).outgoingReadDepth(0);
+    /** The stream never reads the peer's memory, and never waits for a receive, so a NIC takes any stall for silence. */
+    private static final ConnectionParameters PARAMETERS = ConnectionParameters.defaults()
+            .incomingReadDepth(0)
+            .outgoingReadDepth(0)
+            .rnrRetries(0);
 
     private static final long CATCH_UP_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 

@@ -57,6 +57,14 @@ public interface ConnectionIdDriver extends AutoCloseable {
      */
     default void tellClosesFromAborts() {}
 
+    /**
+     * Tells whether a client that {@linkplain #tellClosesFromAborts tells closes from aborts} may use its connection. After
+     * {@code ESTABLISHED} it is asked, with no lock held, until it may or the connection has ended.
+     */
+    default boolean finishHandshake() {
+        return true;
+    }
+
     /** Says that data has arrived, so the connection is established even if the last message was lost. */
     void notifyEstablished();
 
@@ -84,7 +92,7 @@ public interface ConnectionIdDriver extends AutoCloseable {
 
     void setAckTimeout(Duration timeout);
 
-    /** Sets, before connecting or accepting, how long the peer may be silent, whether or not sends are in flight. */
+    /** Sets, at any time, how long the peer may be silent, whether or not sends are in flight. */
     default void setPeerTimeout(Duration timeout) {}
 
     /** Ends in {@code MULTICAST_JOINED} or {@code MULTICAST_ERROR}, whose vector names the group and the source. */

@@ -161,6 +161,19 @@ class DriverHabitsTest {
                         """);
     }
 
+    /** The server may abort before the client's handshake is over, which is then refused. */
+    @Test
+    void aCloseIsToldFromAnAbortThoughTheFirstPacketIsLost() {
+        assertThat(probe("first_lost", "leaveAtOnce"))
+                .matches("leaveAtOnce: \\[clean, clean, (REFUSED|ABORTED), ABORTED]\n");
+    }
+
+    @Test
+    void aPeerTimeoutHoldsThoughItIsSetAfterConnecting() {
+        assertThat(probe("", "timeoutSetAfterConnecting"))
+                .endsWith(": no end, no end, the peer stopped answering, the peer stopped answering\n");
+    }
+
     @Test
     void iwarpConnectsAndRefusesWhatItLacksByName() {
         assertIwarpWorks(probe("iwarp", "everyIwarpVerb", "whatIwarpLacks", "rejections"));

@@ -8,14 +8,20 @@ import io.adverb.Batch;
 import io.adverb.Capability;
 import io.adverb.Completion;
 import io.adverb.Connection;
+import io.adverb.ConnectionEvent;
+import io.adverb.ConnectionEventChannel;
+import io.adverb.ConnectionId;
 import io.adverb.ConnectionOptions;
+import io.adverb.ConnectionParameters;
 import io.adverb.Device;
 import io.adverb.Limit;
 import io.adverb.Listener;
+import io.adverb.PortSpace;
 import io.adverb.ProtectionDomain;
 import io.adverb.QueuePair;
 import io.adverb.QueuePairAttributes;
 import io.adverb.QueuePairOptions;
+import io.adverb.RdmaException;
 import io.adverb.Region;
 import io.adverb.RejectedException;
 import io.adverb.RemoteRegion;
@@ -39,6 +45,7 @@ import java.util.stream.Stream;
 /** Meets the habits of real drivers on a device, through the public API, and prints a line for each probe named. */
 final class HabitProbes {
     private static final Duration PATIENCE = Duration.ofSeconds(20);
+    private static final Duration LATE_TIMEOUT = Duration.ofSeconds(1);
     private static final long WORD = 0x0102030405060708L;
 
     /** So large that closing it unmaps it. */
@@ -50,6 +57,13 @@ final class HabitProbes {
     private final Region region;
 
     private record Pair(Connection near, Connection far) {}
+
+    private record Late(ConnectionEventChannel events, QueuePair near, Connection far) {
+        String end(Duration limit) throws InterruptedException {
+            ConnectionEvent event = events.poll(limit);
+            return event == null ? "no end" : event.explanation().replaceFirst(":.*", "");
+        }
+    }
 
     private HabitProbes(Device device, InetAddress address) {
         this.device = device;
@@ -291,6 +305,75 @@ final class HabitProbes {
         pair.near.awaitDisconnect(PATIENCE);
         return endedEarly + " " + pair.near.endCause().reason() + " "
                 + pair.near.sendCompletions().poll(_ -> {}, 1);
+    }
+
+    /** A request that may be waiting for a receive is no silence. Any other is, long before the device's 17 s. */
+    String timeoutSetAfterConnecting() throws Exception {
+        Late patient = connectThenSetTimeout(ConnectionParameters.defaults());
+        patient.near.writeWithImmediate(1, region, 0, 8, region.remote(), 8, 0);
+        patient.near.send(2, region, 0, 8);
+        String whileWaiting = patient.end(LATE_TIMEOUT);
+        patient.far.receive(3, region, 0, 0);
+        sent(patient.near);
+        whileWaiting += ", " + patient.end(LATE_TIMEOUT);
+        patient.far.receive(4, region, 8, 8);
+        sent(patient.near);
+        patient.far.modify(QueuePairAttributes.to(QueuePair.State.RESET));
+
+        // Netty's connections are like this one.
+        Late credited = connectThenSetTimeout(ConnectionParameters.defaults().rnrRetries(0));
+        credited.far.modify(QueuePairAttributes.to(QueuePair.State.RESET));
+        credited.near.writeWithImmediate(5, region, 0, 8, region.remote(), 8, 0);
+        Duration limit = LATE_TIMEOUT.multipliedBy(8);
+        return whileWaiting + ", " + patient.end(limit) + ", " + credited.end(limit);
+    }
+
+    private Late connectThenSetTimeout(ConnectionParameters servers) throws Exception {
+        ConnectionEventChannel events = device.createConnectionEventChannel();
+        ConnectionId id = events.createId(PortSpace.RELIABLE);
+        QueuePair near = domain.createQueuePair(QueuePairOptions.defaults());
+        try (Listener listener = device.listen(new InetSocketAddress(address, 0))) {
+            id.resolveAddress(listener.localAddress());
+            events.poll(PATIENCE);
+            id.resolveRoute();
+            events.poll(PATIENCE);
+            id.attachQueuePair(near);
+            id.connect(ConnectionParameters.defaults());
+            Connection far = listener.accept(ConnectionOptions.defaults().parameters(servers));
+            events.poll(PATIENCE);
+            id.setPeerTimeout(LATE_TIMEOUT);
+            return new Late(events, near, far);
+        }
+    }
+
+    /** Each side leaves as soon as it has the connection. Returns what the other makes of that. */
+    String leaveAtOnce() throws Exception {
+        List<String> seen = new ArrayList<>();
+        for (Consumer<Connection> leave : List.<Consumer<Connection>>of(Connection::close, Connection::disconnect)) {
+            seen.add(endSeen(leave, _ -> {}, true));
+            seen.add(endSeen(_ -> {}, leave, false));
+        }
+        return seen.toString();
+    }
+
+    private String endSeen(Consumer<Connection> server, Consumer<Connection> client, boolean byClient)
+            throws Exception {
+        try (Listener listener = device.listen(new InetSocketAddress(address, 0))) {
+            FutureTask<Connection> accepted = new FutureTask<>(() -> {
+                Connection far = listener.accept();
+                server.accept(far);
+                return far;
+            });
+            Thread.ofPlatform().daemon().start(accepted);
+            Connection near = device.connect(listener.localAddress());
+            client.accept(near);
+            Connection stayer = byClient ? near : accepted.get();
+            stayer.awaitDisconnect(PATIENCE);
+            RdmaException cause = stayer.endCause();
+            return stayer.isConnected() ? "no end" : cause == null ? "clean" : "" + cause.reason();
+        } catch (RejectedException rejected) {
+            return "" + rejected.reason();
+        }
     }
 
     // ---- Other transports.

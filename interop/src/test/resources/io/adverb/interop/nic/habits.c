@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #undef ibv_query_port
 #define REAL(name) ((__typeof__(name) *) dlsym(RTLD_NEXT, #name))
@@ -28,9 +29,10 @@ static bool
     default_tos,  // Linux's core/cma.c: the administrator's class applies unless the program sets one
     infiniband,   // peers are named by LID, and a datagram inside the subnet has no GRH
     iwarp,        // Linux's core/iwcm.c, providers/siw: the kernel moves the queue pair; no immediates or empty receives
-    efa_types;     // providers/efa/verbs.c: only datagram queue pairs
+    efa_types,    // providers/efa/verbs.c: only datagram queue pairs
+    first_lost;   // any NIC: a lost packet waits for the ACK timeout. This loses the first of each connection
 
-enum { SHORT_BYTES = 32, LOWERED_INLINE_BYTES = 32, LOSSLESS_CLASS = 106, LID = 7,  MOST_ENTRIES = 32 };
+enum { SHORT_BYTES = 32, LOWERED_INLINE_BYTES = 32, LOSSLESS_CLASS = 106, LID = 7, MOST_ENTRIES = 32, RESEND_MICROS = 500000 };
 static const union ibv_gid subnet_gid = {.raw = {0xfe, 0x80, [15] = 7}};
 
 // Makes setsockopt(SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF) fail, as it does under qemu-user.
@@ -53,7 +55,7 @@ __attribute__((constructor)) static void read_habits(void) {
     const char *names = getenv("HABITS") ?: "";
 #define READ(habit) habit = strstr(names, #habit)
     READ(mlx5_scatter), READ(mlx5_queues), READ(hns_scatter), READ(hns_inline), READ(irdma_entry), READ(few_entries);
-    READ(bnxt), READ(default_tos), READ(infiniband), READ(iwarp), READ(efa_types);
+    READ(bnxt), READ(default_tos), READ(infiniband), READ(iwarp), READ(efa_types), READ(first_lost);
     if (strstr(names, "no_steering")) refuse_steering();
 }
 
@@ -73,7 +75,10 @@ static void *no_object(int error) { return errno = error, NULL; }
 static struct pair {
     struct pair *next;
     struct ibv_qp *qp;
-    bool scatters, was_ready;
+    bool scatters, was_ready, is_client, has_posted;
+    struct ibv_send_wr lost;
+    struct ibv_sge lost_entry;
+    pthread_t resender;
 } *pairs;
 
 static struct request {
@@ -139,6 +144,26 @@ static int refusal_of(struct ibv_qp *qp, const struct ibv_send_wr *send) {
     return hns_inline && too_long ? EINVAL : 0;
 }
 
+static void *resend(void *argument) {
+    struct pair *pair = argument;
+    usleep(RESEND_MICROS);
+    rxe.post_send(pair->qp, &pair->lost, &(struct ibv_send_wr *){NULL});
+    return NULL;
+}
+
+static void await_resend(struct pair *pair) {
+    if (pair->resender) pthread_join(pair->resender, NULL);
+    pair->resender = 0;
+}
+
+// Holds back a client's first request, which must have one entry. Later ones wait for it.
+static bool loses(struct pair *pair, const struct ibv_send_wr *send) {
+    await_resend(pair);
+    if (!pair->is_client || pair->has_posted) return false;
+    pair->has_posted = true, pair->lost = *send, pair->lost_entry = *send->sg_list, pair->lost.sg_list = &pair->lost_entry;
+    return !pthread_create(&pair->resender, NULL, resend, pair);
+}
+
 static int post_send(struct ibv_qp *qp, struct ibv_send_wr *send, struct ibv_send_wr **refused) {
     for (; send; send = send->next) {
         struct ibv_send_wr one = *send;
@@ -146,6 +171,7 @@ static int post_send(struct ibv_qp *qp, struct ibv_send_wr *send, struct ibv_sen
         if (irdma_entry && one.opcode <= IBV_WR_RDMA_READ && !one.num_sge && one.sg_list && one.sg_list->length) one.num_sge = 1;
         bool fetches = one.opcode >= IBV_WR_RDMA_READ && one.opcode <= IBV_WR_ATOMIC_FETCH_AND_ADD;
         if (fetches && mlx5_scatter && pair_numbered(qp->qp_num)->scatters) remember(qp->pd, one.wr_id, one.sg_list, one.num_sge);
+        if (first_lost && loses(pair_numbered(qp->qp_num), &one)) continue;
         int error = refusal_of(qp, &one) ?: rxe.post_send(qp, &one, refused);
         if (error) return *refused = send, error;
     }
@@ -279,6 +305,7 @@ struct ibv_qp *mlx5dv_create_qp(struct ibv_context *context, struct ibv_qp_init_
 }
 
 int ibv_destroy_qp(struct ibv_qp *qp) {
+    await_resend(pair_numbered(qp->qp_num));
     pthread_mutex_lock(&lock);
     struct pair **link = &pairs;
     while ((*link)->qp != qp) link = &(*link)->next;
@@ -311,7 +338,7 @@ static int modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *change, int mask) {
 }
 
 int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *change, int mask) {
-    if (mask & IBV_QP_AV && !from_subnet( &change->ah_attr)) return EINVAL;
+    if (mask & IBV_QP_AV && !from_subnet(&change->ah_attr)) return EINVAL;
     if (iwarp && (mask & IBV_QP_PKEY_INDEX || change->qp_state == IBV_QPS_RTS)) return EINVAL;
     return modify_qp(qp, change, mask | (iwarp && change->qp_state == IBV_QPS_INIT ? IBV_QP_PKEY_INDEX : 0));
 }
@@ -352,6 +379,7 @@ static int start_as_the_kernel_would(struct rdma_cm_id *id, uint32_t number) {
 
 int rdma_connect(struct rdma_cm_id *id, struct rdma_conn_param *parameters) {
     id->context = (void *) (uintptr_t) parameters->qp_num;
+    if (first_lost) pair_numbered(parameters->qp_num)->is_client = true;
     return REAL(rdma_connect)(id, parameters);
 }
 
@@ -373,6 +401,8 @@ int rdma_get_cm_event(struct rdma_event_channel *channel, struct rdma_cm_event *
         if (event->status == NO_LISTENER) event->param.conn.private_data_len = 0;
         event->status = -ECONNREFUSED;
     }
+    // Linux passes on the bit that Adverb's clients set, and the agent of `adverb run` does not.
+    if (first_lost && event->event == RDMA_CM_EVENT_CONNECT_REQUEST) event->param.conn.flow_control = 1;
     if (infiniband && id->route.num_paths) id->route.path_rec->dgid = id->route.path_rec->sgid = subnet_gid;
     if (infiniband && id->ps == RDMA_PS_UDP && event->event == RDMA_CM_EVENT_ESTABLISHED) to_subnet(&event->param.ud.ah_attr);
     if (infiniband && event->event == RDMA_CM_EVENT_MULTICAST_JOIN) event->param.ud.ah_attr.dlid = 0xc001;

@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>No other program may be disturbed by the setting up. The client sets its request's flow-control bit, which Linux
  * passes on ({@code cma_set_req_event_data}). The server then names its words in the last bytes of the reply's private data,
- * if those are free, and the client writes the name of its own there. Until then neither side writes or expects anything.
+ * if those are free, and the client writes the name of its own there. The client ends the handshake only when that write
+ * has been acknowledged, so a server whose handshake is over has the name, or a client that will never send one.
  */
 final class CloseMark {
     /** "AdvClose" in ASCII. */
@@ -40,6 +41,7 @@ final class CloseMark {
     private final long address = words.address() & (Pages.BYTES - 1);
     private final VerbsContext.Keys keys = new VerbsContext.Keys();
     private volatile boolean marked;
+    private volatile boolean nameMayCome;
 
     private CloseMark(KernelQueuePair queuePair) {
         this.queuePair = queuePair;
@@ -74,6 +76,7 @@ final class CloseMark {
     }
 
     byte[] withOffer(byte[] privateData) {
+        nameMayCome = true;
         return ByteBuffer.wrap(Arrays.copyOf(privateData, REPLY_BYTES))
                 .putLong(OFFER_AT, MAGIC)
                 .putLong(OFFER_AT + Long.BYTES, words.get(WORD, OWN_NAME))
@@ -86,10 +89,19 @@ final class CloseMark {
         writeOwnName(PEERS_NAME);
     }
 
+    void onHandshakeOver() {
+        nameMayCome = false;
+    }
+
     /** Writes the mark unless that has been done, and tells whether there is nothing to wait for. */
     boolean announceClose() {
-        if (words.get(WORD, PEERS_NAME) == 0 || queuePair.askedState() != QueuePair.State.READY_TO_SEND) {
+        if (queuePair.askedState() != QueuePair.State.READY_TO_SEND) {
             return true;
+        }
+        // Read first, since the name comes before the handshake's end.
+        boolean early = nameMayCome;
+        if (words.get(WORD, PEERS_NAME) == 0) {
+            return !early;
         }
         marked = marked || writeOwnName(MARK);
         queuePair.takeCompletions();

@@ -7,6 +7,9 @@ import java.util.concurrent.TimeUnit;
 /**
  * Makes a connection's peer timeout hold on a NIC, which notices a dead peer only when a request goes unanswered. So each
  * connection is probed once in a while, early enough that the NIC's retries run out within the timeout.
+ *
+ * <p>They cannot on iWARP, where TCP tries for many minutes, or if the timeout was lowered after connecting, which fixes the
+ * ACK timeout. Then the probe is timed here.
  */
 final class IdleProbe {
     /** A request is sent eight times at most. */
@@ -34,6 +37,7 @@ final class IdleProbe {
     /** How long an unanswered probe takes to fail. */
     private final long failureNanos;
 
+    private final boolean timedHere;
     private boolean probing;
     private int settled;
     private int fruitlessLooks;
@@ -41,9 +45,13 @@ final class IdleProbe {
     IdleProbe(KernelQueuePair queuePair, Duration timeout) {
         this.queuePair = queuePair;
         timeoutNanos = Math.min(TimeUnit.NANOSECONDS.convert(timeout), Long.MAX_VALUE / 4);
-        failureNanos = queuePair.device.quirks.iwarp()
+        Duration ackTimeout = queuePair.ackTimeout();
+        timedHere = queuePair.device.quirks.iwarp()
+                || ackTimeout.isZero()
+                || ackTimeout.compareTo(timeout.dividedBy(2 * TRIES)) > 0;
+        failureNanos = timedHere
                 ? timeoutNanos / 2
-                : TRIES * ackTimeoutFor(timeout).toNanos();
+                : TRIES * Math.max(ackTimeout.toNanos(), ackTimeoutFor(timeout).toNanos());
     }
 
     /** Returns the ACK timeout with which a request fails in half of a peer timeout at most. */
@@ -73,12 +81,14 @@ final class IdleProbe {
         queuePair.takeCompletions();
         OrderedLedger sends = queuePair.sends();
         probing = sends.holdsHidden();
-        fruitlessLooks = sends.settled() == settled ? fruitlessLooks + 1 : 0;
+        boolean stalled = probing && timedHere && sends.settled() == settled && !queuePair.mayAwaitReceive();
+        fruitlessLooks = stalled ? fruitlessLooks + 1 : 0;
         settled = sends.settled();
-        // TCP tries for many minutes. Elsewhere a probe may rightly wait behind a send for which the peer has no
-        // receive.
-        if (probing && fruitlessLooks >= LOOKS && queuePair.device.quirks.iwarp()) {
+        if (fruitlessLooks >= LOOKS) {
             queuePair.onSilence();
+        } else if (stalled) {
+            // If only a packet was lost, a later one has it sent again before the ACK timeout would.
+            queuePair.hidden.probe();
         }
         return probing ? lookNanos() : restNanos();
     }

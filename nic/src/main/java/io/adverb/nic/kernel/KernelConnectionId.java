@@ -78,6 +78,9 @@ final class KernelConnectionId extends KernelObject implements ConnectionIdDrive
     private long offeredMark;
     private @Nullable CloseMark closeMark;
 
+    /** Whether a client holds back the handshake's last message, until the server has the name of its mark. */
+    private volatile boolean confirmationDue;
+
     /** The address that stands in for a loopback one, and from which alone a listener then takes requests. */
     private @Nullable InetAddress loopbackStandIn;
 
@@ -204,17 +207,41 @@ final class KernelConnectionId extends KernelObject implements ConnectionIdDrive
             closeMark = offeredMark == 0 || queuePair == null ? null : queuePair.openCloseMark();
             if (closeMark != null) {
                 closeMark.answer(offeredMark);
-            }
-            try {
-                if (!isIwarp()) {
+                confirmationDue = true;
+            } else if (!isIwarp()) {
+                try {
                     raw.establish();
+                } catch (ErrnoException failure) {
+                    throw failure.errno() == Errno.EINVAL ? peerGone(failure) : failure;
                 }
-            } catch (ErrnoException failure) {
-                throw failure.errno() == Errno.EINVAL ? peerGone(failure) : failure;
             }
             phase = Phase.CONNECTED;
             watchPeer();
         });
+    }
+
+    @Override
+    public boolean finishHandshake() {
+        if (!confirmationDue) {
+            return true;
+        }
+        KernelQueuePair naming = Objects.requireNonNull(queuePair);
+        naming.takeCompletions();
+        if (!naming.sends().hasDeliveredHidden()) {
+            return false;
+        }
+        act("establish", () -> {
+            try {
+                raw.establish();
+            } catch (ErrnoException failure) {
+                // With EINVAL the server has left already, and an event says how.
+                if (failure.errno() != Errno.EINVAL) {
+                    throw failure;
+                }
+            }
+            confirmationDue = false;
+        });
+        return true;
     }
 
     @Override
@@ -233,9 +260,8 @@ final class KernelConnectionId extends KernelObject implements ConnectionIdDrive
     @Override
     public void disconnect() {
         step("disconnect", EnumSet.of(Phase.ACCEPTED, Phase.CONNECTED, Phase.DISCONNECTED), () -> {
-            // Until the handshake's last message has come the kernel would send nothing, so that event does it.
-            if (!disconnectAsked && phase != Phase.ACCEPTED) {
-                sendDisconnect();
+            if (!disconnectAsked) {
+                takeLeave();
             }
             disconnectAsked = true;
             watchPeer();
@@ -388,6 +414,10 @@ final class KernelConnectionId extends KernelObject implements ConnectionIdDrive
         if (isIwarp()) {
             notice = Iwarp.adapt(notice, phase == Phase.CONNECTING);
         }
+        if (notice.type() == ConnectionEvent.Type.REJECTED && phase == Phase.CONNECTED && closeMark != null) {
+            // That is how a server leaves before the handshake's last message has reached it.
+            notice = ConnectionNotice.of(ConnectionEvent.Type.DISCONNECTED);
+        }
         if (event.request() != null) {
             onRequest(
                     event.request(),
@@ -405,6 +435,9 @@ final class KernelConnectionId extends KernelObject implements ConnectionIdDrive
                 sendDisconnect();
             }
             phase = phaseAfter(notice.type());
+            if (closeMark != null) {
+                closeMark.onHandshakeOver();
+            }
             watchPeer();
             report(withMark(notice));
         }
@@ -510,6 +543,22 @@ final class KernelConnectionId extends KernelObject implements ConnectionIdDrive
         watchPeer();
         report(ConnectionNotice.disconnected(
                 ConnectionNotice.SILENT, "the peer stopped answering: check its host and the network"));
+    }
+
+    /**
+     * Until the handshake's last message the kernel sends no disconnection request, so that message's event does it. With
+     * a mark it may never come, since a stopped queue pair acknowledges no name. Then a rejection tells the peer.
+     */
+    private void takeLeave() {
+        if (closeMark != null && (phase == Phase.ACCEPTED || confirmationDue)) {
+            try {
+                raw.reject(new byte[0]);
+            } catch (ErrnoException handshakeOver) {
+                // The event of that is on its way.
+            }
+        } else if (phase != Phase.ACCEPTED) {
+            sendDisconnect();
+        }
     }
 
     private void sendDisconnect() {

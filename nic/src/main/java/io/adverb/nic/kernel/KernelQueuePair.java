@@ -19,6 +19,7 @@ import io.adverb.spi.Transitions;
 import io.adverb.spi.WorkRequest;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -206,6 +207,16 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
 
     State askedState() {
         return attributes.state();
+    }
+
+    /** Returns how long the device waits before it sends a request again, or zero if it never gives up. */
+    Duration ackTimeout() {
+        return attributes.has(Name.ACK_TIMEOUT) ? attributes.ackTimeout() : Duration.ZERO;
+    }
+
+    /** Tells whether its sends may be standing still because a live peer has posted no receive. */
+    boolean mayAwaitReceive() {
+        return attributes.has(Name.RNR_RETRIES) && attributes.rnrRetries() > 0 && sends.needsPeersReceive();
     }
 
     boolean mayRead() {

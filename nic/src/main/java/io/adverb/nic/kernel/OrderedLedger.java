@@ -36,6 +36,7 @@ final class OrderedLedger extends Ledger {
     private static final int OPERATION_MASK = 0x1f;
     private static final int SIGNALLED = 0x20;
     private static final int HIDDEN = 0x40;
+    private static final int WITH_IMMEDIATE = 0x80;
 
     private enum Mode {
         LIVE,
@@ -161,6 +162,21 @@ final class OrderedLedger extends Ledger {
 
     synchronized boolean holdsHidden() {
         return mode != Mode.GONE && countHidden(oldest.getAcquire()) > 0;
+    }
+
+    /** Tells whether the hidden requests have all ended, and no request has failed. */
+    synchronized boolean hasDeliveredHidden() {
+        return mode == Mode.LIVE && countHidden(oldest.getAcquire()) == 0 && !sawFailure;
+    }
+
+    /** Tells whether a request that has a place takes one of the peer's receives. */
+    synchronized boolean needsPeersReceive() {
+        for (int ticket = oldest.getAcquire(); ticket != next; ticket++) {
+            if (is(ticket, WITH_IMMEDIATE) || OPERATIONS[kinds[ticket & mask] & OPERATION_MASK] == Operation.SEND) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Tells whether hidden requests take up places of the program's. */
@@ -324,7 +340,8 @@ final class OrderedLedger extends Ledger {
         }
         boolean signalled = receives || request.has(WorkRequest.SIGNALLED);
         ids[ticket & mask] = request.id;
-        kinds[ticket & mask] = (byte) (request.operation.ordinal() | (signalled ? SIGNALLED : 0) | hidden);
+        int immediate = request.has(WorkRequest.WITH_IMMEDIATE) ? WITH_IMMEDIATE : 0;
+        kinds[ticket & mask] = (byte) (request.operation.ordinal() | (signalled ? SIGNALLED : 0) | immediate | hidden);
         if (Holds.isNeededBy(request)) {
             holds().begin(ticket, request);
         } else if (named != null) {
