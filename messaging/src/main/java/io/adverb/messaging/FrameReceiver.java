@@ -92,6 +92,7 @@ final class FrameReceiver {
                 }
             }
             case LONG_MESSAGE -> {
+                checkNotClosed();
                 int length = beginLong(Sender.MESSAGE_LANE, in, maxMessageBytes);
                 assemblies[Sender.MESSAGE_LANE] = connection.inbox.addLong(number, length);
             }
@@ -119,7 +120,7 @@ final class FrameReceiver {
             case RETURN -> connection.lessor.onReturn(new Extent(FrameCodec.lease(in), number));
             case CLOSE -> {
                 checkNotClosed();
-                if (isOpen(Sender.MESSAGE_LANE) || isOpen(Sender.REPLY_LANE)) {
+                if (isOpen(Sender.MESSAGE_LANE)) {
                     throw MessagingException.violation("a close in the middle of a message");
                 }
                 hasHeardClose = true;
@@ -160,7 +161,6 @@ final class FrameReceiver {
     }
 
     private int beginLong(int lane, ByteQueue in, int mostBytes) {
-        checkNotClosed();
         if (isOpen(lane)) {
             throw MessagingException.violation("a long message that begins inside another");
         }

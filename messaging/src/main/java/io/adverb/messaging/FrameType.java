@@ -32,9 +32,9 @@ enum FrameType {
     REVOKE(FrameCodec.LEASE_BYTES),
     /** The answer to a revoke, once no read uses the key. */
     RETURN(FrameCodec.LEASE_BYTES),
-    /** No more messages or replies will come. */
+    /** No more messages or requests will come. */
     CLOSE(0),
-    /** Everything that the other side sent before its close has arrived. */
+    /** Everything that the other side sent before its close has arrived, and no more replies will come. */
     DONE(0),
     /** Why the connection is about to end: a reason and a text. */
     ERROR(Integer.BYTES, Integer.BYTES + FrameCodec.TEXT_BYTES);

@@ -5,9 +5,11 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,15 +38,22 @@ final class Inbox implements Runnable {
     private ByteQueue draining = new ByteQueue();
     private volatile boolean hasCancelled;
     private boolean isScheduled;
+
+    /** Whether the request being handled keeps its charge. */
+    private boolean isDeferred;
+
     private long lastRequest;
+    private volatile long lastHandledRequest;
 
     /** What the peer believes to be in the window, and how much of that is free. */
     private long chargedBytes;
 
     private long freedBytes;
 
-    /** What the running task has freed. */
-    private long batchBytes;
+    /** The charge of all that the handler has finished with, which it counts without the lock, and how much of it is freed. */
+    private final AtomicLong handledBytes = new AtomicLong();
+
+    private long collectedBytes;
 
     Inbox(PeerConnection connection, MessageHandler handler) {
         this.connection = connection;
@@ -82,12 +91,20 @@ final class Inbox implements Runnable {
         }
     }
 
+    /** Tells whether there is something to report, or will be when the handler returns. */
     boolean hasUnreported() {
-        return freedBytes > 0;
+        return freedBytes > 0 || isScheduled;
+    }
+
+    boolean hasUnhandledRequest() {
+        return lastHandledRequest != lastRequest;
     }
 
     /** Tells the peer what is free, if it might otherwise have to wait or if the connection has gone quiet. */
     void report(ByteQueue out, boolean isQuiet) {
+        long handled = handledBytes.getAcquire();
+        freedBytes += handled - collectedBytes;
+        collectedBytes = handled;
         if (freedBytes > 0 && (isQuiet || chargedBytes >= FrameCodec.WINDOW_BYTES / 4)) {
             FrameCodec.add(out, FrameType.HANDLED, freedBytes);
             chargedBytes -= freedBytes;
@@ -131,20 +148,17 @@ final class Inbox implements Runnable {
             while (!draining.isEmpty() && !isBlocked) {
                 int length = FrameCodec.payloadBytes(draining);
                 if (FrameCodec.whole(draining) == FrameType.MESSAGE) {
-                    show(
-                            FrameCodec.number(draining),
-                            draining.memory(),
-                            draining.front() + FrameCodec.HEADER_BYTES,
-                            length);
+                    long number = FrameCodec.number(draining);
+                    int offset = draining.front() + FrameCodec.HEADER_BYTES;
+                    // It leaves the queue first, so that no failure can make it be shown again.
                     draining.skip(FrameCodec.HEADER_BYTES + length);
+                    show(number, draining.memory(), offset, length);
                 } else {
                     isBlocked = !showLong();
                 }
             }
         } finally {
             synchronized (loop) {
-                freedBytes += batchBytes;
-                batchBytes = 0;
                 isScheduled = false;
                 if (isBlocked ? assemblies.element().hasEnded() : !draining.isEmpty() || !filling.isEmpty()) {
                     schedule();
@@ -178,7 +192,7 @@ final class Inbox implements Runnable {
 
     void replyLater(long number, int requestBytes, CompletableFuture<byte[]> reply) {
         long chargeBytes = FrameCodec.charge(requestBytes);
-        batchBytes -= chargeBytes;
+        isDeferred = true;
         synchronized (loop) {
             if (!connection.takesReplies() || cancelled.contains(number)) {
                 cancelLater(reply);
@@ -274,15 +288,13 @@ final class Inbox implements Runnable {
             if (assembly.isWhole()) {
                 show(assembly.number, assembly.memory(), 0, assembly.lengthBytes);
             } else {
-                batchBytes += FrameCodec.charge(assembly.lengthBytes);
+                finish(assembly.number, assembly.lengthBytes);
             }
         } finally {
             synchronized (loop) {
                 assembly.release();
                 assembly.discard();
                 // The peer may be waiting to send the next one.
-                freedBytes += batchBytes;
-                batchBytes = 0;
                 connection.advance();
             }
         }
@@ -298,10 +310,27 @@ final class Inbox implements Runnable {
     }
 
     private void show(long number, MemorySegment memory, int offset, int lengthBytes) {
-        batchBytes += FrameCodec.charge(lengthBytes);
-        if (number != 0 && hasCancelled && isCancelled(number)) {
-            return;
+        try {
+            if (number == 0 || !hasCancelled || !isCancelled(number)) {
+                handle(number, memory, offset, lengthBytes);
+            }
+        } finally {
+            finish(number, lengthBytes);
         }
+    }
+
+    private void finish(long number, int lengthBytes) {
+        if (!isDeferred) {
+            handledBytes.setRelease(handledBytes.getPlain() + FrameCodec.charge(lengthBytes));
+        }
+        isDeferred = false;
+        if (number != 0) {
+            lastHandledRequest = number;
+        }
+        loop.noteProgress();
+    }
+
+    private void handle(long number, MemorySegment memory, int offset, int lengthBytes) {
         Throwable thrown = null;
         message.show(number, memory, offset, lengthBytes);
         try {
@@ -334,7 +363,15 @@ final class Inbox implements Runnable {
 
     private void fail(long number, Throwable thrown) {
         boolean isTooLong = thrown instanceof MessagingException known && known.reason() == Reason.TOO_LONG;
-        sendFailure(number, isTooLong ? Reason.TOO_LONG : Reason.HANDLER_FAILED, thrown.toString());
+        sendFailure(number, isTooLong ? Reason.TOO_LONG : Reason.HANDLER_FAILED, describe(thrown));
+    }
+
+    private static String describe(Throwable thrown) {
+        try {
+            return Objects.requireNonNull(thrown.toString());
+        } catch (RuntimeException | StackOverflowError e) {
+            return thrown.getClass().getName();
+        }
     }
 
     private void sendFailure(long number, Reason reason, String text) {

@@ -152,7 +152,9 @@ final class Lessor {
         MemorySegment memory = ask.lease.memory;
         LeasedFile file = ask.lease.file;
         Region region = entry == null || entry.isRevoked ? null : entry.region;
-        if (memory != null && !memory.scope().isAlive()) {
+        if (!connection.takesReplies()) {
+            unanswered--;
+        } else if (memory != null && !memory.scope().isAlive()) {
             deny(ask.number, "the leased memory has been freed");
         } else if (entry != null && region != null) {
             unanswered--;

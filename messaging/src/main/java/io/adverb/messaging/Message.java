@@ -88,6 +88,7 @@ public final class Message {
     /**
      * Answers the request when a future completes, with its array or its exception, and lets the peer's next message be
      * handled meanwhile. The array must not change afterwards. The future is cancelled if the caller stops waiting.
+     * Until it completes, the request counts towards the 2 MiB at which its sender is held back.
      *
      * @throws IllegalStateException if this is a one-way message, or has been answered
      */

@@ -55,6 +55,7 @@ public final class Messenger implements AutoCloseable {
 
     private final ExitDelivery exitDelivery = new ExitDelivery(this);
     private boolean isClosed;
+    private boolean isBroken;
 
     /** Makes a messenger without threads, which a simulation can drive by its own clock. */
     Messenger(Device device, MessengerOptions options, LongSupplier clock, RandomGenerator random) {
@@ -202,8 +203,8 @@ public final class Messenger implements AutoCloseable {
     }
 
     /**
-     * Closes every peer as {@link Peer#close} does, waits for the handlers of what has arrived, and closes the services and
-     * the leases. A handler that is stuck for the peer timeout is interrupted.
+     * Closes every peer as {@link Service#close} does, waits for the handlers of what has arrived, and closes the services
+     * and the leases. A handler that stays stuck past the peer timeout is interrupted.
      *
      * @throws MessagingException if a one-way message may have been lost. The messenger is closed all the same
      */
@@ -237,8 +238,8 @@ public final class Messenger implements AutoCloseable {
     }
 
     void checkOpen() {
-        if (isClosed) {
-            throw new IllegalStateException("the messenger is closed");
+        if (isClosed || isBroken) {
+            throw new IllegalStateException(isClosed ? "the messenger is closed" : "the messenger has failed");
         }
     }
 
@@ -247,7 +248,8 @@ public final class Messenger implements AutoCloseable {
         List<Peer> closing;
         synchronized (loop) {
             closing = peers.stream().filter(chosen).toList();
-            closing.forEach(Peer::beginClosing);
+            // A handler that closes must not wait for itself, nor for another that waits for it.
+            closing.forEach(peer -> peer.beginClosing(!loop.isInTask()));
         }
         MessagingException first = null;
         for (Peer peer : closing) {
@@ -319,7 +321,7 @@ public final class Messenger implements AutoCloseable {
             if (device.isOpen()) {
                 MessengerLoop.LOG.log(System.Logger.Level.ERROR, "the messenger has failed", cause);
             }
-            isClosed = true;
+            isBroken = true;
             try {
                 endConnections(
                         new MessagingException(Reason.DISCONNECTED, "the messenger has failed: " + cause, cause));

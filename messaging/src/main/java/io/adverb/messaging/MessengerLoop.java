@@ -101,7 +101,8 @@ final class MessengerLoop {
     private long turns;
     private long tasksTaken;
     private boolean isPolling;
-    private boolean isDraining;
+    private volatile boolean isDraining;
+    private long handledWhileDraining;
     private boolean isStopped;
 
     MessengerLoop(Device device, int completionCapacity, LongSupplier clock, Owner owner) {
@@ -169,12 +170,16 @@ final class MessengerLoop {
         if (tasks.isEmpty()) {
             return;
         }
-        if (busy.contains(Thread.currentThread())) {
+        if (isInTask()) {
             // This thread runs them next, unless it is stuck.
             wakeWatchdog();
         } else {
             ensureLead();
         }
+    }
+
+    boolean isInTask() {
+        return busy.contains(Thread.currentThread());
     }
 
     void beginServing() {
@@ -280,9 +285,19 @@ final class MessengerLoop {
         return stepUntilSettled(pending, endNanos);
     }
 
-    /** Waits until no task but the caller's own is queued or running, for as long as tasks keep ending. */
+    /** Hears that a task has handled one of its messages. */
+    void noteProgress() {
+        if (isDraining) {
+            synchronized (this) {
+                handledWhileDraining++;
+                notifyAll();
+            }
+        }
+    }
+
+    /** Waits until no task but the caller's own is queued or running, for as long as they make progress. */
     synchronized void awaitTasks(long patienceNanos) throws InterruptedException {
-        int own = busy.contains(Thread.currentThread()) ? 1 : 0;
+        int own = isInTask() ? 1 : 0;
         isDraining = true;
         if (watchdog == null) {
             runTasks(takeTask(), false);
@@ -291,8 +306,8 @@ final class MessengerLoop {
         long seen = -1;
         long endNanos = 0;
         while (!tasks.isEmpty() || busy.size() > own) {
-            if (seen != tasksTaken) {
-                seen = tasksTaken;
+            if (seen != tasksTaken + handledWhileDraining) {
+                seen = tasksTaken + handledWhileDraining;
                 endNanos = nowNanos() + patienceNanos;
             } else if (nowNanos() >= endNanos) {
                 return;

@@ -250,7 +250,7 @@ public final class Peer implements AutoCloseable {
     @Override
     public void close() {
         synchronized (loop) {
-            beginClosing();
+            beginClosing(false);
         }
         finishClosing();
     }
@@ -304,9 +304,13 @@ public final class Peer implements AutoCloseable {
         return isClient && options.reconnect && !isClosing;
     }
 
-    void beginClosing() {
+    /** Any close that does not answer first ends the wait for answers, since it may come from the handler that is waited for. */
+    void beginClosing(boolean answersFirst) {
+        boolean wasClosing = isClosing;
         isClosing = true;
         if (connection != null && connection.isReady()) {
+            connection.answersBeforeClosing = answersFirst && (!wasClosing || connection.answersBeforeClosing);
+            stir();
             connection.beginClosing();
             loop.advanceAll();
         } else if (!messages.holdsOneWay() && !ended.isSettled()) {
@@ -416,7 +420,7 @@ public final class Peer implements AutoCloseable {
         }
     }
 
-    private void failWaiting(MessagingException reason, boolean sparesUnsent) {
+    void failWaiting(MessagingException reason, boolean sparesUnsent) {
         for (Expectation expectation : List.copyOf(expectations.values())) {
             if (!sparesUnsent || !expectation.isUnsent()) {
                 expectation.onFailure(reason);

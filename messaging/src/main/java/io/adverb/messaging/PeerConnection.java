@@ -20,8 +20,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * One connection to a peer, from its queue pair's making to its end.
  *
- * <p>To open, the client and then the server send a hello. To close, each side sends what it has queued and a close, and a
- * done once all of the other's has arrived. So a close that succeeds has delivered every message.
+ * <p>To open, the client and then the server send a hello. To close, each side sends the messages that it has queued and a
+ * close. It sends a done once all of the other's messages have arrived, and after its last reply. So a close that succeeds
+ * has delivered every message.
  */
 final class PeerConnection {
     /** The most completions that one connection can have waiting. */
@@ -34,6 +35,9 @@ final class PeerConnection {
 
     /** More than the answers to all that the protocol lets a peer ask at a time. */
     private static final int MOST_BACKLOG_BYTES = 8 << 20;
+
+    /** A close looks for progress this often within the peer timeout. */
+    private static final int PATIENCE_LOOKS = 8;
 
     private enum State {
         OPENING,
@@ -66,6 +70,9 @@ final class PeerConnection {
     /** Whether its last advance stopped between two parts. The next report of a fetched part would resume it. */
     boolean hasMoreToCopy;
 
+    /** Whether its close waits for the handler to answer the requests that have arrived. */
+    boolean answersBeforeClosing;
+
     private final ConnectionId id;
     private final QueuePair queuePair;
     private final boolean isClient;
@@ -85,6 +92,7 @@ final class PeerConnection {
     private long activity;
     private long activityAtQuiet;
     private long activityAtPatience;
+    private int idleLooks;
 
     /** Takes over the ID, unless it throws. */
     PeerConnection(Messenger messenger, Peer peer, ConnectionId id, boolean isClient) {
@@ -147,7 +155,7 @@ final class PeerConnection {
     }
 
     boolean takesReplies() {
-        return state == State.OPEN || state == State.CLOSING;
+        return isReady() && !hasSentDone;
     }
 
     void onGreeting(Greeting heard) {
@@ -178,6 +186,8 @@ final class PeerConnection {
             throw MessagingException.violation("confirming a close that was not sent");
         }
         hasHeardDone = true;
+        // No reply will come now, and a handler that waits for one would hold up the close.
+        peer.failWaiting(disconnected("it was closed", null), peer.reconnects());
     }
 
     void onCompletion(Completion completion) {
@@ -253,7 +263,7 @@ final class PeerConnection {
                 sender.holdMessages();
             }
             activityAtPatience = activity;
-            loop.set(patience, isFlushed ? QUIET_NANOS : peer.options.peerTimeoutNanos);
+            loop.set(patience, isFlushed ? QUIET_NANOS : peer.options.peerTimeoutNanos / PATIENCE_LOOKS);
             loop.stir(this);
         }
     }
@@ -296,7 +306,8 @@ final class PeerConnection {
             hasMoreToCopy = sender.advance();
             if (state != State.OPEN) {
                 moveToClose();
-            } else if (!quiet.isSet() && (inbox.hasUnreported() || isLarge())) {
+            }
+            if (!quiet.isSet() && (inbox.hasUnreported() || isLarge())) {
                 loop.set(quiet, QUIET_NANOS);
             }
         }
@@ -312,11 +323,15 @@ final class PeerConnection {
     }
 
     private void moveToClose() {
-        if (state == State.CLOSING && sender.isIdle()) {
+        if (state == State.CLOSING && !sender.hasMessages()) {
             state = State.CLOSED;
             FrameCodec.add(stream.out, FrameType.CLOSE, 0);
         }
-        if (!hasSentDone && receiver.hasEverything()) {
+        if (state == State.CLOSED
+                && !hasSentDone
+                && receiver.hasEverything()
+                && sender.isFetched()
+                && !(answersBeforeClosing && inbox.hasUnhandledRequest())) {
             hasSentDone = true;
             FrameCodec.add(stream.out, FrameType.DONE, 0);
         }
@@ -337,18 +352,22 @@ final class PeerConnection {
         stream.out.trim();
         inbox.trim();
         inbox.report(stream.out, true);
+        if (inbox.hasUnreported()) {
+            loop.set(quiet, QUIET_NANOS);
+        }
         flush();
     }
 
     private void onPatienceOver() {
+        idleLooks = activity == activityAtPatience ? idleLooks + 1 : 0;
+        activityAtPatience = activity;
         if (isFlushed) {
             end(disconnected(Objects.requireNonNullElse(queuePair.failure(), "its queue pair failed"), null));
-        } else if (state != State.FAILED && activity != activityAtPatience) {
-            activityAtPatience = activity;
-            loop.set(patience, peer.options.peerTimeoutNanos);
+        } else if (state != State.FAILED && idleLooks < PATIENCE_LOOKS) {
+            loop.set(patience, peer.options.peerTimeoutNanos / PATIENCE_LOOKS);
         } else {
             long millis = TimeUnit.NANOSECONDS.toMillis(peer.options.peerTimeoutNanos);
-            end(disconnected("it took nothing for " + millis + " ms while closing", null));
+            end(disconnected("nothing was taken or answered for " + millis + " ms while closing", null));
         }
     }
 

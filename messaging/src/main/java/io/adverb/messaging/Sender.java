@@ -52,16 +52,18 @@ final class Sender {
         holdsMessages = true;
     }
 
-    boolean isIdle() {
-        return (holdsMessages || messages.isEmpty())
-                && replies.isEmpty()
-                && begun[MESSAGE_LANE] == null
-                && begun[REPLY_LANE] == null;
+    boolean hasMessages() {
+        return (!holdsMessages && !messages.isEmpty()) || begun[MESSAGE_LANE] != null;
+    }
+
+    /** Tells whether nothing waits to leave, and the peer has read every part. */
+    boolean isFetched() {
+        return isIdle() && partLengths.isEmpty();
     }
 
     /** Tells whether everything is in the peer's memory. */
     boolean isDelivered() {
-        return isIdle() && partLengths.isEmpty() && stream.isDelivered();
+        return isFetched() && stream.isDelivered();
     }
 
     /** Tells whether a one-way message has left that the peer is not known to have handled. */
@@ -132,6 +134,10 @@ final class Sender {
 
     void close() {
         ring.close();
+    }
+
+    private boolean isIdle() {
+        return !hasMessages() && replies.isEmpty() && begun[REPLY_LANE] == null;
     }
 
     private boolean hasWindow() {

@@ -36,7 +36,9 @@ public final class Service implements AutoCloseable {
     }
 
     /**
-     * Frees the port, and closes the peers that came through it as {@link Peer#close} does.
+     * Frees the port, and closes the peers that came through it as {@link Peer#close} does. Unless a handler or a callback
+     * calls this, the requests that have arrived are handled and answered first. Replies that are left to a future are not
+     * waited for.
      *
      * @throws MessagingException if a one-way message to one of them may have been lost
      */

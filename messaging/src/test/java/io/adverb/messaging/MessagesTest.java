@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -115,6 +116,43 @@ class MessagesTest {
         release.countDown();
         await(() -> stuck.trySend(data));
         await(() -> handled.get() == 2049);
+    }
+
+    @Test
+    void handledMessagesLeaveTheWindowWhileALaterOneBlocks() throws Exception {
+        Semaphore permits = new Semaphore(0);
+        Peer peer = messengers.serve(_ -> permits.acquire());
+        MemorySegment data = MemorySegment.ofArray(new byte[0]);
+        for (int index = 0; index < 4096; index++) {
+            peer.send(data);
+        }
+
+        permits.release(1500);
+        try {
+            for (int index = 0; index < 1000; index++) {
+                await(() -> peer.trySend(data));
+            }
+        } finally {
+            permits.release(10_000);
+        }
+    }
+
+    @Test
+    void aMessageIsHandledOnceEvenIfItsFailureCannotBeDescribed() throws Exception {
+        AtomicInteger handled = new AtomicInteger();
+        Peer peer = messengers.serve(_ -> {
+            if (handled.incrementAndGet() == 1) {
+                throw new IllegalStateException() {
+                    @Override
+                    public String getMessage() {
+                        throw new UnsupportedOperationException();
+                    }
+                };
+            }
+        });
+
+        assertFails(Reason.HANDLER_FAILED, "MessagesTest", () -> peer.call(new byte[0], PATIENCE));
+        assertThat(handled).hasValue(1);
     }
 
     @Test
