@@ -153,12 +153,7 @@ final class BufferPool {
 
         private void free() {
             registeredBytes -= bytes;
-            try {
-                region.close();
-            } catch (IllegalStateException e) {
-                MessengerLoop.LOG.log(
-                        System.Logger.Level.WARNING, "a message's memory was in use after its handler", e);
-            }
+            close(region);
         }
 
         private void link() {
@@ -204,6 +199,16 @@ final class BufferPool {
         wideLeft = budgetBytes / 16 / WIDE_BYTES;
         narrowLeft = budgetBytes / 8 * 5 / NARROW_BYTES;
         bulkBytes = budgetBytes - wideLeft * WIDE_BYTES - narrowLeft * NARROW_BYTES;
+    }
+
+    /** Closes a region that the program has seen, and may still be using in an I/O call. */
+    static void close(Region region) {
+        try {
+            region.close();
+        } catch (IllegalStateException e) {
+            MessengerLoop.LOG.log(
+                    System.Logger.Level.WARNING, "a message's memory is still in use, and is not freed", e);
+        }
     }
 
     long registeredBytes() {

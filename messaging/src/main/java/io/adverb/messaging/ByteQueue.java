@@ -66,6 +66,14 @@ final class ByteQueue {
         return this;
     }
 
+    ByteQueue add(int first, long second) {
+        makeRoom(Integer.BYTES + Long.BYTES);
+        INT.set(array, back, first);
+        LONG.set(array, back + Integer.BYTES, second);
+        back += Integer.BYTES + Long.BYTES;
+        return this;
+    }
+
     void add(MemorySegment source, long offset, int length) {
         makeRoom(length);
         MemorySegment.copy(source, ValueLayout.JAVA_BYTE, offset, array, back, length);

@@ -35,6 +35,7 @@ final class FrameCodec {
 
     private static final int LEAST_CHARGE_BYTES = 512;
     private static final int TYPE_SHIFT = 24;
+    private static final int MESSAGE_WORD = FrameType.MESSAGE.code() << TYPE_SHIFT;
     private static final FrameType[] TYPES = FrameType.values();
 
     /** The reasons that can be sent, by their codes. */
@@ -104,14 +105,21 @@ final class FrameCodec {
         return in.size() - HEADER_BYTES < length ? null : type;
     }
 
+    /** Returns the length of the short message whose frame begins at an offset, or -1 unless a whole one does. */
+    static int shortMessageBytes(ByteQueue in, int offset) {
+        int room = in.size() - offset - HEADER_BYTES;
+        int length = room < 0 ? -1 : in.intAt(offset) - MESSAGE_WORD;
+        return length >= 0 && length <= Math.min(room, SHORT_BYTES) ? length : -1;
+    }
+
+    static long number(ByteQueue in, int frameOffset) {
+        return in.longAt(frameOffset + Integer.BYTES);
+    }
+
     // These read the first frame.
 
     static int payloadBytes(ByteQueue in) {
         return in.intAt(0) & ((1 << TYPE_SHIFT) - 1);
-    }
-
-    static long number(ByteQueue in) {
-        return in.longAt(Integer.BYTES);
     }
 
     static byte[] payload(ByteQueue in) {
@@ -145,6 +153,6 @@ final class FrameCodec {
     }
 
     private static ByteQueue addHeader(ByteQueue out, FrameType type, long number, int payloadBytes) {
-        return out.addInt(type.code() << TYPE_SHIFT | payloadBytes).addLong(number);
+        return out.add(type.code() << TYPE_SHIFT | payloadBytes, number);
     }
 }

@@ -61,13 +61,13 @@ final class FrameReceiver {
     void takeFrames(ByteQueue in) {
         for (FrameType type; (type = FrameCodec.whole(in)) != null; ) {
             int length = FrameCodec.payloadBytes(in);
-            long number = FrameCodec.number(in);
+            long number = FrameCodec.number(in, 0);
             if (connection.isReady() == (type == FrameType.HELLO) && type != FrameType.ERROR) {
                 throw MessagingException.violation("a " + type + " frame out of turn");
             }
             if (type == FrameType.MESSAGE) {
                 checkNotClosed();
-                connection.inbox.addShort(number, in, length);
+                connection.inbox.addShort(in);
             } else {
                 take(type, number, in);
                 in.skip(FrameCodec.HEADER_BYTES + length);

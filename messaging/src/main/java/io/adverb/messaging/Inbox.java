@@ -62,11 +62,18 @@ final class Inbox implements Runnable {
         message = new Message(this, connection.peer);
     }
 
-    /** Takes the first frame of a queue. */
-    void addShort(long number, ByteQueue in, int lengthBytes) {
-        admit(number, lengthBytes);
-        in.moveTo(filling, FrameCodec.HEADER_BYTES + lengthBytes);
-        schedule();
+    /** Takes the short messages at the front of a queue, in one copy. */
+    void addShort(ByteQueue in) {
+        int runBytes = 0;
+        try {
+            for (int length; (length = FrameCodec.shortMessageBytes(in, runBytes)) >= 0; ) {
+                admit(FrameCodec.number(in, runBytes), length);
+                runBytes += FrameCodec.HEADER_BYTES + length;
+            }
+        } finally {
+            in.moveTo(filling, runBytes);
+            schedule();
+        }
     }
 
     Assembly addLong(long number, int lengthBytes) {
@@ -146,18 +153,11 @@ final class Inbox implements Runnable {
         boolean isBlocked = false;
         try {
             while (!draining.isEmpty() && !isBlocked) {
-                int length = FrameCodec.payloadBytes(draining);
-                if (FrameCodec.whole(draining) == FrameType.MESSAGE) {
-                    long number = FrameCodec.number(draining);
-                    int offset = draining.front() + FrameCodec.HEADER_BYTES;
-                    // It leaves the queue first, so that no failure can make it be shown again.
-                    draining.skip(FrameCodec.HEADER_BYTES + length);
-                    show(number, draining.memory(), offset, length);
-                } else {
-                    isBlocked = !showLong();
-                }
+                showShort();
+                isBlocked = !draining.isEmpty() && !showLong();
             }
         } finally {
+            message.close();
             synchronized (loop) {
                 isScheduled = false;
                 if (isBlocked ? assemblies.element().hasEnded() : !draining.isEmpty() || !filling.isEmpty()) {
@@ -182,6 +182,7 @@ final class Inbox implements Runnable {
             Copies.checkAlive(data);
             checkLength(data.byteSize());
             outgoing = connection.sender.replies.add(number, data);
+            outgoing.mayLend = connection.messenger.sendMemory.holds(data);
         }
         try {
             outgoing.await(connection.peer);
@@ -266,6 +267,17 @@ final class Inbox implements Runnable {
         }
     }
 
+    /** Shows the short messages at the front. Each leaves the queue first, so that no failure can show it again. */
+    private void showShort() {
+        message.open(draining.memory());
+        for (int length; (length = FrameCodec.shortMessageBytes(draining, 0)) >= 0; ) {
+            long number = FrameCodec.number(draining, 0);
+            int offset = draining.front() + FrameCodec.HEADER_BYTES;
+            draining.skip(FrameCodec.HEADER_BYTES + length);
+            show(number, offset, length);
+        }
+    }
+
     /** Shows the first message, which is long, or returns false if it is still on its way. */
     private boolean showLong() {
         Assembly assembly;
@@ -286,7 +298,8 @@ final class Inbox implements Runnable {
         draining.skip(FrameCodec.HEADER_BYTES + Long.BYTES);
         try {
             if (assembly.isWhole()) {
-                show(assembly.number, assembly.memory(), 0, assembly.lengthBytes);
+                message.open(assembly.memory());
+                show(assembly.number, 0, assembly.lengthBytes);
             } else {
                 finish(assembly.number, assembly.lengthBytes);
             }
@@ -309,10 +322,10 @@ final class Inbox implements Runnable {
         filling.skip(filling.size());
     }
 
-    private void show(long number, MemorySegment memory, int offset, int lengthBytes) {
+    private void show(long number, int offset, int lengthBytes) {
         try {
             if (number == 0 || !hasCancelled || !isCancelled(number)) {
-                handle(number, memory, offset, lengthBytes);
+                handle(number, offset, lengthBytes);
             }
         } finally {
             finish(number, lengthBytes);
@@ -330,9 +343,9 @@ final class Inbox implements Runnable {
         loop.noteProgress();
     }
 
-    private void handle(long number, MemorySegment memory, int offset, int lengthBytes) {
+    private void handle(long number, int offset, int lengthBytes) {
         Throwable thrown = null;
-        message.show(number, memory, offset, lengthBytes);
+        message.show(number, offset, lengthBytes);
         try {
             handler.handle(message);
         } catch (Exception | Error e) {

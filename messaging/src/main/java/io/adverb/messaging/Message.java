@@ -20,6 +20,7 @@ public final class Message {
     private int offset;
     private int length;
     private long number;
+    private boolean isShown;
     private boolean isAnswered;
 
     Message(Inbox inbox, Peer peer) {
@@ -103,10 +104,20 @@ public final class Message {
         return "Message[" + length + " bytes from " + peer.name() + "]";
     }
 
-    void show(long requestNumber, MemorySegment shown, int shownOffset, int shownLength) {
+    /** Sets where the next messages lie, and their thread. Storing references costs too much to do it for each. */
+    void open(MemorySegment shown) {
         handling = Thread.currentThread();
-        number = requestNumber;
         memory = shown;
+    }
+
+    void close() {
+        handling = null;
+        memory = EMPTY;
+    }
+
+    void show(long requestNumber, int shownOffset, int shownLength) {
+        isShown = true;
+        number = requestNumber;
         offset = shownOffset;
         length = shownLength;
         isAnswered = false;
@@ -114,13 +125,12 @@ public final class Message {
 
     /** Ends the handler's use, and tells whether it answered. */
     boolean hide() {
-        handling = null;
-        memory = EMPTY;
+        isShown = false;
         return isAnswered;
     }
 
     private void checkCurrent() {
-        if (!Thread.currentThread().equals(handling)) {
+        if (!isShown || !Thread.currentThread().equals(handling)) {
             throw new IllegalStateException("a message is only for its handler's thread, until the handler returns:"
                     + " keep its bytes(), and answer with replyLater");
         }

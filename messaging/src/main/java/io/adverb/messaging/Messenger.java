@@ -7,6 +7,7 @@ import io.adverb.ConnectionId;
 import io.adverb.Device;
 import io.adverb.Limit;
 import io.adverb.RdmaException;
+import io.adverb.Region;
 import io.adverb.messaging.MessagingException.Reason;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -43,6 +44,7 @@ public final class Messenger implements AutoCloseable {
     final MessengerLoop loop;
     final BufferPool buffers;
     final LeaseTable leases;
+    final SendMemory sendMemory;
     final RandomGenerator random;
 
     /** Those that are open, and those with a loss that closing must report. */
@@ -67,6 +69,7 @@ public final class Messenger implements AutoCloseable {
                 device, capacityFor(grows ? FIRST_CONNECTIONS : FIXED_CONNECTIONS), clock, new Dispatcher());
         buffers = new BufferPool(options.bufferBudgetBytesOn(device));
         leases = new LeaseTable(loop, options.leaseBudgetBytesOn(device));
+        sendMemory = new SendMemory(device);
     }
 
     /** Opens a messenger with the default options. */
@@ -157,6 +160,20 @@ public final class Messenger implements AutoCloseable {
     }
 
     /**
+     * Allocates memory from which long one-way messages and replies are copied only once. The receiver reads them where they
+     * lie, so {@link Peer#send(MemorySegment)} and {@link Message#reply(MemorySegment)} wait until it has. Other memory is
+     * copied into a buffer first. This memory is outside the budgets, and is freed with the region or the messenger.
+     *
+     * @throws RdmaException if the device or the system has no room
+     */
+    public Region allocate(long bytes) {
+        synchronized (loop) {
+            checkOpen();
+            return sendMemory.allocate(bytes);
+        }
+    }
+
+    /**
      * Does the messenger's work on this thread, handlers and callbacks included, without waiting. No program needs to call
      * this. One with a core to spare may call it in a loop for the lowest latency, and the messenger's own threads then rest.
      *
@@ -227,6 +244,9 @@ public final class Messenger implements AutoCloseable {
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
             } finally {
+                synchronized (loop) {
+                    sendMemory.close();
+                }
                 release();
             }
         }

@@ -187,9 +187,9 @@ final class MessengerLoop {
         ensureLead();
     }
 
-    /** Takes a turn for a sender that is ahead of its peer. */
-    void help() {
-        if (!serves && !Thread.currentThread().isVirtual()) {
+    /** Takes a turn for a sender that is ahead of its peer, and may be relied on for the next ones. */
+    void help(boolean takesOver) {
+        if (takesOver && !serves && !Thread.currentThread().isVirtual()) {
             volunteer();
         }
         turn(false);

@@ -1,5 +1,7 @@
 package io.adverb.messaging;
 
+import io.adverb.Region;
+import io.adverb.messaging.Alarms.Alarm;
 import java.lang.foreign.MemorySegment;
 import java.util.LinkedHashSet;
 import java.util.function.Consumer;
@@ -49,6 +51,13 @@ final class Outgoing {
     /** How much has been announced in parts. It is negative until the peer has been told of the message. */
     long sentBytes = -1;
 
+    /** Whether the peer may read the data where it lies. Only a sender without a deadline can wait for that. */
+    boolean mayLend;
+
+    /** The data's registration, while the peer reads it. */
+    @Nullable
+    Region loan;
+
     /** Hears of the end, with the failure if there was one. */
     @Nullable
     Consumer<@Nullable RuntimeException> onFinished;
@@ -75,11 +84,19 @@ final class Outgoing {
         }
         isFinished = true;
         failure = cause;
+        endLoan();
         lane.queue.remove(this);
         lane.chargeBytes -= FrameCodec.charge(data.byteSize());
         wakeSender();
         if (onFinished != null) {
             onFinished.accept(cause);
+        }
+    }
+
+    void endLoan() {
+        if (loan != null) {
+            loan.close();
+            loan = null;
         }
     }
 
@@ -94,33 +111,57 @@ final class Outgoing {
      * An interrupt withdraws the message, unless it has left.
      */
     void await(Peer peer) throws InterruptedException {
-        MessengerLoop loop = peer.loop;
-        while (true) {
-            Pending<@Nullable Void> turn;
-            synchronized (loop) {
-                waiter = null;
-                peer.advance();
-                if (isFinished) {
-                    break;
-                }
-                turn = new Pending<>(loop, false);
-                waiter = turn;
+        try {
+            awaitEnd(peer);
+        } catch (InterruptedException e) {
+            if (withdraw(peer)) {
+                throw e;
             }
-            try {
-                turn.await();
-            } catch (InterruptedException e) {
-                synchronized (loop) {
-                    if (!isFinished) {
-                        finish(new IllegalStateException("the sending thread was interrupted"));
-                        peer.advance();
-                        throw e;
-                    }
-                }
-                Thread.currentThread().interrupt();
-            }
+            Thread.currentThread().interrupt();
         }
         if (failure != null) {
             throw failure instanceof MessagingException known ? known.rethrown() : failure;
+        }
+    }
+
+    private void awaitEnd(Peer peer) throws InterruptedException {
+        while (true) {
+            Pending<@Nullable Void> turn;
+            synchronized (peer.loop) {
+                waiter = null;
+                peer.advance();
+                if (isFinished) {
+                    return;
+                }
+                turn = new Pending<>(peer.loop, false);
+                waiter = turn;
+            }
+            turn.await();
+        }
+    }
+
+    /** Returns false if it has ended otherwise. A read with a withdrawn key ends the connection, so a loan has a grace. */
+    @SuppressWarnings("ReferenceEquality")
+    private boolean withdraw(Peer peer) {
+        RuntimeException interrupted = new IllegalStateException("the sending thread was interrupted");
+        Alarm grace = new Alarm(() -> {
+            finish(interrupted);
+            peer.stir();
+        });
+        Pending<@Nullable Void> end = new Pending<>(peer.loop, false);
+        synchronized (peer.loop) {
+            if (loan == null) {
+                finish(interrupted);
+                peer.advance();
+                return failure == interrupted;
+            }
+            waiter = end;
+            peer.loop.set(grace, LeaseTable.GRACE_NANOS);
+        }
+        end.join();
+        synchronized (peer.loop) {
+            peer.loop.cancel(grace);
+            return failure == interrupted;
         }
     }
 }

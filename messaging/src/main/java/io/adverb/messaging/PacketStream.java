@@ -52,6 +52,10 @@ final class PacketStream {
         return out.isEmpty() && sendsInFlight == 0;
     }
 
+    boolean hasSendsInFlight() {
+        return sendsInFlight > 0;
+    }
+
     void postReceives() {
         for (int slot = 0; slot < receives; slot++) {
             postReceive(slot);

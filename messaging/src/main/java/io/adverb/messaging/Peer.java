@@ -24,9 +24,6 @@ import org.jspecify.annotations.Nullable;
  * everything that waits on it fails with a {@link MessagingException} that gives the cause.
  */
 public final class Peer implements AutoCloseable {
-    /** A sender whose backlog grows by this much looks for credits itself. */
-    private static final int HELP_BYTES = 4096;
-
     final MessengerLoop loop;
     final MessengerOptions options;
     final MessageHandler handler;
@@ -47,6 +44,7 @@ public final class Peer implements AutoCloseable {
 
     private final Messenger messenger;
     private final InetSocketAddress remoteAddress;
+    private final SendPacing pacing;
 
     /** Settled at the last end, whatever its cause. */
     private final Pending<@Nullable Void> ended;
@@ -73,6 +71,7 @@ public final class Peer implements AutoCloseable {
         isClient = service == null;
         loop = messenger.loop;
         options = messenger.options;
+        pacing = new SendPacing(loop::nowNanos);
         ended = new Pending<>(loop, false);
         closed = new Pending<>(loop, true);
         connected = new Pending<>(loop, true);
@@ -129,6 +128,7 @@ public final class Peer implements AutoCloseable {
                 return;
             }
             outgoing = messages.add(0, data);
+            outgoing.mayLend = messenger.sendMemory.holds(data);
         }
         try {
             outgoing.await(this);
@@ -156,7 +156,7 @@ public final class Peer implements AutoCloseable {
             checkSendable(data);
             PeerConnection current = connection;
             if (current == null || !current.isOpen() || !current.sender.takesMessage()) {
-                loop.help();
+                loop.help(true);
                 return false;
             }
             MessagingException refusal = current.sender.refusalOf(data.byteSize());
@@ -480,11 +480,15 @@ public final class Peer implements AutoCloseable {
                 || !current.sender.takesMessage()) {
             return false;
         }
-        int backlogBefore = current.stream.out.size();
+        boolean beginsBacklog = current.stream.out.isEmpty();
         current.sender.addShortMessage(number, data);
-        current.flush();
-        if (current.stream.out.size() / HELP_BYTES > backlogBefore / HELP_BYTES) {
-            loop.help();
+        // A send in flight will complete, and whichever thread sees that sends the backlog.
+        if (number != 0 || !pacing.isStreaming() || !current.stream.hasSendsInFlight()) {
+            current.flush();
+        }
+        if (!current.stream.out.isEmpty() && pacing.isPollDue(data.byteSize(), beginsBacklog)) {
+            stir();
+            loop.help(pacing.isStreaming());
         }
         return true;
     }

@@ -129,7 +129,8 @@ final class PeerConnection {
         }
         int scrapBytes = stream.packetBytes / 2;
         int scrapOffset = stream.scrapOffset();
-        sender = new Sender(peer.messages, stream, new BufferRing(buffers, packets.region, scrapOffset, scrapBytes));
+        sender = new Sender(
+                peer.messages, stream, new BufferRing(buffers, packets.region, scrapOffset, scrapBytes), domain);
         reader = new RemoteReader(
                 queuePair, new BufferRing(buffers, packets.region, scrapOffset + scrapBytes, scrapBytes));
         receiver = new FrameReceiver(this, peer.expectations, peer.options.maxMessageBytes);

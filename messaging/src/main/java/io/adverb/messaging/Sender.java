@@ -1,5 +1,10 @@
 package io.adverb.messaging;
 
+import io.adverb.Access;
+import io.adverb.ProtectionDomain;
+import io.adverb.RdmaException;
+import io.adverb.Region;
+import io.adverb.RemoteRegion;
 import io.adverb.messaging.MessagingException.Reason;
 import io.adverb.messaging.Outgoing.Lane;
 import java.lang.foreign.MemorySegment;
@@ -8,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Turns one connection's messages and replies into frames. A long one is copied into a ring, part by part, for the peer
- * to read. Messages wait for the peer's window, and replies do not, so a handler that waits for a reply gets it.
+ * to read, unless its memory can be lent. Messages wait for the peer's window, and replies do not, so a handler that waits for a reply gets it.
  */
 final class Sender {
     static final int MESSAGE_LANE = 0;
@@ -17,12 +22,20 @@ final class Sender {
     /** Senders wait while this much waits for credits. */
     private static final int BACKLOG_BYTES = 64 << 10;
 
+    /** A shorter message takes less time to copy than to wait for. */
+    private static final int LEAST_LENT_BYTES = 64 << 10;
+
+    /** In place of a part's length: it takes nothing of the ring. */
+    private static final int LENT = 0;
+
     final Lane replies = new Lane();
 
     private final Lane messages;
     private final PacketStream stream;
     private final ByteQueue out;
     private final BufferRing ring;
+    private final ProtectionDomain domain;
+    private final ArrayDeque<Outgoing> lent = new ArrayDeque<>(0);
     private final ArrayDeque<Integer> partLengths = new ArrayDeque<>(0);
 
     /** In each lane, the long one whose parts are being sent. */
@@ -36,7 +49,8 @@ final class Sender {
     /** The charge at the end of the latest one-way message. */
     private long oneWayEndBytes;
 
-    Sender(Lane messages, PacketStream stream, BufferRing ring) {
+    Sender(Lane messages, PacketStream stream, BufferRing ring, ProtectionDomain domain) {
+        this.domain = domain;
         this.messages = messages;
         this.stream = stream;
         out = stream.out;
@@ -112,7 +126,12 @@ final class Sender {
             throw MessagingException.violation("fetching " + parts + " parts, which were not offered");
         }
         for (long part = 0; part < parts; part++) {
-            ring.release(partLengths.remove());
+            int length = partLengths.remove();
+            if (length == LENT) {
+                lent.remove().endLoan();
+            } else {
+                ring.release(length);
+            }
         }
     }
 
@@ -171,7 +190,7 @@ final class Sender {
         }
         try {
             if (first.sentBytes >= 0) {
-                return addPart(first, index);
+                return first.loan == null && (lend(first, index) || addPart(first, index));
             }
             begin(first, index);
         } catch (IllegalStateException memoryGone) {
@@ -204,6 +223,35 @@ final class Sender {
         if (length <= FrameCodec.SHORT_BYTES) {
             first.finish(null);
         }
+    }
+
+    /**
+     * Offers all but the last byte where it lies. That byte follows once the rest has been read, so a message whose sender
+     * gave up, and may have changed it, is never whole.
+     */
+    private boolean lend(Outgoing first, int index) {
+        int length = (int) first.data.byteSize() - 1;
+        if (!first.mayLend
+                || first.sentBytes > 0
+                || first.data.byteSize() < LEAST_LENT_BYTES
+                || partLengths.size() == FrameCodec.MOST_PARTS) {
+            return false;
+        }
+        Region loan;
+        try {
+            loan = domain.register(first.data.asReadOnly(), Access.REMOTE_READ);
+        } catch (RdmaException refused) {
+            // The system allows no more locked memory.
+            first.mayLend = false;
+            return false;
+        }
+        first.loan = loan;
+        RemoteRegion range = loan.remote();
+        lent.add(first);
+        partLengths.add(LENT);
+        FrameCodec.addRange(FrameCodec.add(out, FrameType.PART, index), range, 0, length);
+        first.sentBytes = length;
+        return true;
     }
 
     private boolean addPart(Outgoing first, int index) {

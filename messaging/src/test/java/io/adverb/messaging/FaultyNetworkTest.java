@@ -180,6 +180,24 @@ class FaultyNetworkTest {
     }
 
     @Test
+    void aSenderThatHasTakenOverThePollingLeavesNoMessageWaiting() throws Exception {
+        List<Integer> lengths = new ArrayList<>();
+        messengers.open(serverHost, DEFAULTS).listen(addressOf(serverHost), message -> lengths.add(message.length()));
+        Messenger client = messengers.open(clientHost, DEFAULTS);
+        Peer peer = client.connect(addressOf(serverHost));
+        messengers.get(peer.connected());
+        messengers.abandon(client);
+        client.poll();
+
+        for (int index = 1; index <= 30; index++) {
+            peer.send(new byte[1]);
+            network.runFor(Duration.ofMillis(10));
+            assertThat(lengths).hasSize(index);
+        }
+        client.close();
+    }
+
+    @Test
     void aCloseThatCannotDeliverSaysSo() throws Exception {
         messengers.open(serverHost, DEFAULTS).listen(addressOf(serverHost), _ -> {});
         Messenger client = messengers.open(clientHost, DEFAULTS.peerTimeout(Duration.ofSeconds(3)));
