@@ -6,6 +6,7 @@ import static io.adverb.bench.Metric.MESSAGE_RATE;
 import static io.adverb.bench.Target.REPORT;
 import static io.adverb.bench.Target.atLeast;
 import static io.adverb.bench.Target.atMost;
+import static io.adverb.bench.messaging.MessagingWork.ALLOCATED_STREAM;
 import static io.adverb.bench.messaging.MessagingWork.SPINNING;
 import static io.adverb.bench.messaging.MessagingWork.STREAM;
 import static io.adverb.bench.messaging.MessagingWork.WAITING;
@@ -36,7 +37,8 @@ final class MessagingRows {
             List<String> device = List.of("env", "ADVERB_DEVICE=soft", "ADVERB_LINK=" + link);
             List<String> java = Run.plainJava(MessagingMain.class);
             String port = run.start(device, java, work).awaitLine("^ready (.+)").group(1);
-            return run.start(device, java, work, sizeBytes, port, run.fixedWarmUpSeconds(), run.seconds)
+            double warmUpSeconds = run.fixedWarmUpSeconds() * work.warmUpFactor;
+            return run.start(device, java, work, sizeBytes, port, warmUpSeconds, run.seconds)
                     .figures();
         }
     }
@@ -52,12 +54,13 @@ final class MessagingRows {
                 row("waiting", MEDIAN_LATENCY, new Messengers("shm", WAITING, SMALL), grpc, atMost(0.1)),
                 row("udp-waiting", MEDIAN_LATENCY, new Messengers("udp", WAITING, SMALL), grpc, atMost(0.25)),
                 row("rate", MESSAGE_RATE, new Messengers("shm", STREAM, SMALL), aeron, atLeast(0.5)),
-                bulk("bw", "shm", atLeast(0.7)),
-                bulk("udp-bw", "udp", REPORT));
+                bulk("bw", "shm", STREAM, atLeast(0.7)),
+                bulk("allocated-bw", "shm", ALLOCATED_STREAM, atLeast(0.7)),
+                bulk("udp-bw", "udp", STREAM, REPORT));
     }
 
-    private static Row bulk(String name, String link, Target target) {
-        return row(name, BANDWIDTH, new Messengers(link, STREAM, LARGE), Perf.of(link, "send-bw", LARGE), target);
+    private static Row bulk(String name, String link, MessagingWork work, Target target) {
+        return row(name, BANDWIDTH, new Messengers(link, work, LARGE), Perf.of(link, "send-bw", LARGE), target);
     }
 
     private static Row row(String name, Metric metric, Contender ours, Contender peer, Target target) {

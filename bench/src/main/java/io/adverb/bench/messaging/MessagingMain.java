@@ -70,9 +70,13 @@ public final class MessagingMain {
     }
 
     private void measure(Peer peer, int sizeBytes, Meter meter) throws InterruptedException {
-        MemorySegment data = Arena.global().allocate(sizeBytes);
-        ByteBuffer request = ByteBuffer.allocate(work == MessagingWork.STREAM ? Long.BYTES : sizeBytes);
-        int run = work == MessagingWork.STREAM ? Math.min(MOST_IN_A_RUN, RUN_BYTES / sizeBytes) : 0;
+        boolean isAllocated = work == MessagingWork.ALLOCATED_STREAM;
+        boolean streams = isAllocated || work == MessagingWork.STREAM;
+        MemorySegment data = isAllocated
+                ? messenger.allocate(sizeBytes).segment()
+                : Arena.global().allocate(sizeBytes);
+        ByteBuffer request = ByteBuffer.allocate(streams ? Long.BYTES : sizeBytes);
+        int run = streams ? Math.min(MOST_IN_A_RUN, RUN_BYTES / sizeBytes) : 0;
         while (true) {
             for (int index = 0; index < run; index++) {
                 send(peer, data);
