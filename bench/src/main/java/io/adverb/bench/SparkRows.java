@@ -12,6 +12,8 @@ final class SparkRows {
     private static final String GROUP = "spark";
     private static final Metric READ = new Metric("read_ratio", "of Spark's");
     private static final Metric JOB = new Metric("job_ratio", "of Spark's");
+    private static final Metric STOCK_READ = new Metric("stock_read_s", "s");
+    private static final Metric STOCK_JOB = new Metric("stock_job_s", "s");
 
     private SparkRows() {}
 
@@ -23,9 +25,14 @@ final class SparkRows {
         return List.of(
                 row("spark-host-read", READ, host, atMost(0.7)),
                 row("spark-host-job", JOB, host, atMost(1)),
+                row("spark-host-stock-read", STOCK_READ, host, REPORT),
+                row("spark-host-stock-job", STOCK_JOB, host, REPORT),
                 row("spark-veth-read", READ, namespaces, REPORT),
                 row("spark-veth-job", JOB, namespaces, atMost(1.15)),
-                row("spark-1000-by-1000-read", READ, wide, REPORT),
+                row("spark-veth-stock-read", STOCK_READ, namespaces, REPORT),
+                row("spark-veth-stock-job", STOCK_JOB, namespaces, REPORT),
+                row("spark-wide-read", READ, wide, REPORT),
+                row("spark-wide-stock-read", STOCK_READ, wide, REPORT),
                 row("spark-memory-20-jobs", new Metric("resident_growth", "of job 5's"), twenty, atMost(1.05)));
     }
 

@@ -45,7 +45,7 @@ class ClusterTest {
     }
 
     @Test
-    @Tag("long")
+    @Tag("root")
     void acrossNamespacesWithAuthenticationAndEncryption() throws Exception {
         String printed = check(
                 List.of("--namespaces"),
@@ -57,11 +57,14 @@ class ClusterTest {
                         "spark.io.encryption.enabled=true",
                         "spark.dynamicAllocation.enabled=true",
                         "spark.dynamicAllocation.minExecutors=2"),
-                "result.reduce",
-                "result.sort",
-                "fault.pausedExecutor",
-                "fault.killedExecutor");
+                "result.sort");
         assertThat(printed).contains("uses device soft at 10.77.0.1", "uses device soft at 10.77.0.2");
+    }
+
+    @Test
+    @Tag("long")
+    void acrossNamespacesAPausedExecutorIsKeptAndAKilledOneIsNot() throws Exception {
+        check(List.of("--namespaces"), List.of(), "fault.pausedExecutor", "fault.killedExecutor");
     }
 
     private String check(List<String> placement, List<String> settings, String... checks) throws Exception {

@@ -23,6 +23,11 @@ import scala.Tuple2;
 public final class ShuffleBenchmark {
     private static final int RECORD_BYTES = 1024;
 
+    /** Until these are done, the compilers take a third of two cores. */
+    private static final int WARM_UP_ROUNDS = 2;
+
+    private static final int WARM_UP_READS = 3;
+
     /** Memory is compared with what it was after this many jobs, by when the pools have filled. */
     private static final int SETTLING_JOBS = 5;
 
@@ -55,22 +60,25 @@ public final class ShuffleBenchmark {
                 case "memory" -> benchmark.memory(mebibytes, width, times);
                 default -> throw new IllegalArgumentException("the mode is jobs, reads or memory");
             }
-            benchmark.add("one_sided_mib", ClusterProbe.counter(spark, "lease_bytes_read") / 1048576.0);
-            benchmark.add("copied_mib", ClusterProbe.counter(spark, "lease_bytes_copied") / 1048576.0);
+            if (ClusterProbe.counter(spark, "lease_bytes_read") < ((long) mebibytes << 20) / 4) {
+                throw new AssertionError("the blocks did not go by one-sided reads");
+            }
             benchmark.print();
         }
     }
 
-    /** Times whole jobs, and then the reading alone, which a second count does. The first round warms up. */
+    /** Times whole jobs, and then the reading alone, which a second count does. */
     private void jobs(int mebibytes, int width, int rounds) {
-        for (int round = 0; round <= rounds; round++) {
+        for (int round = -WARM_UP_ROUNDS; round < rounds; round++) {
             for (boolean usesAdverb : turns(round)) {
                 Shuffle shuffle = new Shuffle(mebibytes, width);
                 shuffle.count(usesAdverb, "job");
-                shuffle.count(usesAdverb, "read");
+                for (int read = 0; read < (round < 0 ? WARM_UP_READS : 1); read++) {
+                    shuffle.count(usesAdverb, "read");
+                }
                 shuffle.remove();
             }
-            if (round == 0) {
+            if (round < 0) {
                 samples.clear();
             }
         }
