@@ -33,8 +33,9 @@ public final class AddressHandle implements AutoCloseable {
     /** Closes the handle. A send that names it and has not yet left may fail. */
     @Override
     public void close() {
-        HeapReserve.makeRoom();
-        lifetime.close(() -> driver.close());
+        try (HeapReserve _ = HeapReserve.lend()) {
+            lifetime.close(() -> driver.close());
+        }
     }
 
     @Override

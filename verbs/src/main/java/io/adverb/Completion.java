@@ -27,12 +27,16 @@ public final class Completion {
 
     /** Returns how the request ended. After a failure only the id, the operation and the queue pair mean anything. */
     public Status status() {
-        return record.status;
+        return isSuccess() ? Status.SUCCESS : record.status;
     }
 
     /** Tells whether the status is {@link Status#SUCCESS}. */
     public boolean isSuccess() {
-        return record.status == Status.SUCCESS;
+        if (record.status == Status.SUCCESS) {
+            return true;
+        }
+        onFailureSeen();
+        return false;
     }
 
     /** Returns this completion if it succeeded, and otherwise throws an {@link RdmaException} that explains it. */
@@ -52,8 +56,11 @@ public final class Completion {
             return operation() + " " + id() + " succeeded";
         }
         String particulars = cause();
-        return operation() + " " + id() + " failed with " + status() + ": " + status().advice()
-                + (particulars == null ? "" : " (" + particulars + ")");
+        String failure = operation() + " " + id() + " failed with " + status() + ": ";
+        if (particulars == null) {
+            return failure + advice();
+        }
+        return failure + (status() == Status.FLUSHED ? particulars : advice() + " (" + particulars + ")");
     }
 
     /** Returns what the request was. */
@@ -120,13 +127,35 @@ public final class Completion {
         Completion copy = new Completion();
         copy.record.copyFrom(record);
         copy.queuePair = queuePair;
-        copy.keptCause = isSuccess() ? null : cause();
+        copy.keptCause = record.status == Status.SUCCESS ? null : cause();
         return copy;
     }
 
     @Override
     public String toString() {
         return "Completion[" + operation() + " " + id() + " " + status() + ", " + length() + " bytes]";
+    }
+
+    private void onFailureSeen() {
+        if (queuePair != null && !isReceive()) {
+            queuePair.lossKnown = true;
+        }
+    }
+
+    private boolean isReceive() {
+        return operation() == Operation.RECEIVE || operation() == Operation.RECEIVE_WRITE;
+    }
+
+    /** Leaves out the causes of a status that this operation cannot have. */
+    private String advice() {
+        if (status() == Status.LOCAL_LENGTH_ERROR && isReceive()) {
+            return "the message did not fit; post larger receives, or have the peer send less";
+        }
+        if (status() == Status.REMOTE_INVALID_REQUEST && operation() == Operation.SEND) {
+            return "the message was refused, as is one longer than the peer's receive; have the peer post"
+                    + " larger receives, or send less";
+        }
+        return status().advice();
     }
 
     private @Nullable String cause() {

@@ -40,9 +40,10 @@ public final class CompletionChannel implements AutoCloseable, Selectable {
     /** Closes the channel, or throws {@link IllegalStateException} naming the queues that still use it. */
     @Override
     public void close() {
-        HeapReserve.makeRoom();
-        if (lifetime.close(() -> {})) {
-            mailbox.shut();
+        try (HeapReserve _ = HeapReserve.lend()) {
+            if (lifetime.close(() -> {})) {
+                mailbox.shut();
+            }
         }
     }
 }

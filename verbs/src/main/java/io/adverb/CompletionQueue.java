@@ -119,9 +119,10 @@ public final class CompletionQueue implements AutoCloseable, Selectable {
     /** Closes the queue and drops what it holds, or throws {@link IllegalStateException} naming what still uses it. */
     @Override
     public void close() {
-        HeapReserve.makeRoom();
-        if (lifetime.close(this::release)) {
-            signal.fire();
+        try (HeapReserve _ = HeapReserve.lend()) {
+            if (lifetime.close(this::release)) {
+                signal.fire();
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 package io.adverb;
 
+import io.adverb.spi.CompletionRecord;
 import io.adverb.spi.ConnectionNotice;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -37,6 +38,7 @@ public final class Connection extends QueuePair implements Selectable {
         localAddress = local;
         remoteAddress = remote;
         id.channel().holder = this;
+        domain.device.connections.add(this);
     }
 
     /** Returns this side's address and port. */
@@ -81,6 +83,15 @@ public final class Connection extends QueuePair implements Selectable {
      * to end a connection, which counts as clean.
      */
     public @Nullable RdmaException endCause() {
+        RdmaException cause = causeOfEnd();
+        if (cause != null) {
+            lossKnown = true;
+        }
+        return cause;
+    }
+
+    @Nullable
+    RdmaException causeOfEnd() {
         ConnectionNotice end = id.transitions.badEnd();
         if (end == null) {
             return null;
@@ -102,8 +113,10 @@ public final class Connection extends QueuePair implements Selectable {
      * yet delivered is dropped, and the peer's {@link #endCause} says so. Repeating is harmless.
      */
     public void disconnect() {
-        HeapReserve.makeRoom();
-        id.abort(ConnectionNotice.ABORTED, "this side aborted it with disconnect");
+        try (HeapReserve _ = HeapReserve.lend()) {
+            lossKnown = true;
+            id.abort(ConnectionNotice.ABORTED, "this side aborted it with disconnect");
+        }
     }
 
     /**
@@ -113,25 +126,29 @@ public final class Connection extends QueuePair implements Selectable {
      * is interrupted. To close without waiting, {@link #disconnect} first. Meanwhile other threads can post receives, and
      * their sends throw {@link IllegalStateException}.
      *
-     * @throws RdmaException if it waited for requests that may not have arrived; the connection is closed all the same
+     * @throws RdmaException if requests may not have arrived; the connection is closed all the same. After an earlier end it
+     *     does not throw if the program knows: from the status of a failed send, from {@link #endCause}, or by its own
+     *     {@link #disconnect}
      */
     @Override
     public void close() {
-        HeapReserve.makeRoom();
-        RdmaException loss = Linger.deliver(lifetime.device, List.of(this));
-        List<Region> regions;
-        synchronized (lifetime.device.control) {
-            super.close();
-            id.channel().close();
-            if (counted) {
-                counted = false;
-                CompletionRoom.count(this, sharedReceives, -1);
+        try (HeapReserve _ = HeapReserve.lend()) {
+            RdmaException loss = Linger.deliver(lifetime.device, List.of(this));
+            List<Region> regions;
+            synchronized (lifetime.device.control) {
+                super.close();
+                lifetime.device.connections.remove(this);
+                id.channel().close();
+                if (counted) {
+                    counted = false;
+                    CompletionRoom.count(this, sharedReceives, -1);
+                }
+                regions = List.copyOf(ownRegions);
             }
-            regions = List.copyOf(ownRegions);
-        }
-        regions.forEach(Region::forceClose);
-        if (loss != null) {
-            throw loss;
+            regions.forEach(Region::forceClose);
+            if (loss != null) {
+                throw loss;
+            }
         }
     }
 
@@ -152,14 +169,21 @@ public final class Connection extends QueuePair implements Selectable {
         }
     }
 
-    long undeliveredSends() {
+    @Override
+    @Nullable
+    String causeOf(CompletionRecord failed) {
+        String cause = super.causeOf(failed);
+        return cause == null && failed.status == Status.FLUSHED ? id.transitions.describeEnd() : cause;
+    }
+
+    long undeliveredSends(long position) {
         lifetime.checkOpen();
-        if (driver.undeliveredSends() == 0) {
+        if (driver.undeliveredSends(position) == 0) {
             return 0;
         }
         // A NIC tells what has arrived only through completions. The program can still poll those taken here.
         sendCompletions().drainDriver();
-        return driver.undeliveredSends();
+        return driver.undeliveredSends(position);
     }
 
     Condition ending() {

@@ -7,6 +7,7 @@ import io.adverb.spi.TimerCodes;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -268,20 +269,21 @@ public final class ConnectionId implements AutoCloseable {
      */
     @Override
     public void close() {
-        HeapReserve.makeRoom();
-        synchronized (device.control) {
-            if (closed) {
-                return;
-            }
-            closed = true;
-            try {
-                driver.close();
-                transitions.groups.keySet().forEach(transitions::detach);
-                transitions.end();
-            } finally {
-                // The channel's close goes on until every ID has left it.
-                releaseQueuePair();
-                route.close().forEach(ConnectionId::close);
+        try (HeapReserve _ = HeapReserve.lend()) {
+            synchronized (device.control) {
+                if (closed) {
+                    return;
+                }
+                closed = true;
+                try {
+                    driver.close();
+                    transitions.groups.keySet().forEach(transitions::detach);
+                    transitions.end();
+                } finally {
+                    // The channel's close goes on until every ID has left it.
+                    releaseQueuePair();
+                    route.close().forEach(ConnectionId::close);
+                }
             }
         }
     }
@@ -379,7 +381,13 @@ public final class ConnectionId implements AutoCloseable {
     private final class Events implements ConnectionListener {
         @Override
         public void onEvent(ConnectionNotice notice) {
-            route.deliver(new ConnectionEvent(ConnectionId.this, null, transitions.react(notice, driver, space)));
+            AtomicInteger arriving = route.channel().arriving;
+            arriving.incrementAndGet();
+            try {
+                route.deliver(new ConnectionEvent(ConnectionId.this, null, transitions.react(notice, driver, space)));
+            } finally {
+                arriving.decrementAndGet();
+            }
         }
 
         @Override

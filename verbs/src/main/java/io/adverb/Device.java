@@ -33,6 +33,9 @@ public final class Device implements AutoCloseable {
     /** Guards making and closing objects. It is taken before any object's own lock, and never in a callback. */
     final Object control = new Object();
 
+    /** The connections that may have sends to deliver. Guarded by the control lock. */
+    final Set<Connection> connections = new LinkedHashSet<>();
+
     private final Set<Lifetime> children = new LinkedHashSet<>();
     private final Set<Capability> capabilities = EnumSet.noneOf(Capability.class);
     private final DeviceEventChannel events;
@@ -41,7 +44,7 @@ public final class Device implements AutoCloseable {
 
     private Device(DeviceDriver driver) {
         this.driver = driver;
-        HeapReserve.makeRoom();
+        HeapReserve.setAside();
         capabilities.addAll(driver.capabilities());
         events = new DeviceEventChannel(this);
         driver.onEvent((type, port) -> events.add(type, port == 0 ? this : new Port(this, port)));
@@ -57,7 +60,7 @@ public final class Device implements AutoCloseable {
      * that has an active port, or else the software adapter. {@link #name} says which.
      */
     public static Device open() {
-        return new Device(Providers.openFor(null));
+        return opened(Providers.openFor(null));
     }
 
     /**
@@ -66,12 +69,12 @@ public final class Device implements AutoCloseable {
      * address, and when {@code ADVERB_DEVICE} is set, this is the same as {@link #open()}.
      */
     public static Device openFor(InetAddress address) {
-        return new Device(Providers.openFor(Objects.requireNonNull(address, "address")));
+        return opened(Providers.openFor(Objects.requireNonNull(address, "address")));
     }
 
     /** Opens the device that the options ask for, and otherwise chooses as {@link #openFor(InetAddress)} does. */
     public static Device openFor(InetAddress address, DeviceOptions options) {
-        return new Device(Providers.openFor(Objects.requireNonNull(address, "address"), options));
+        return opened(Providers.openFor(Objects.requireNonNull(address, "address"), options));
     }
 
     /**
@@ -80,12 +83,12 @@ public final class Device implements AutoCloseable {
      * @throws RdmaException if it cannot be had; no other device is put in its place
      */
     public static Device open(String name) {
-        return new Device(Providers.open(name));
+        return opened(Providers.open(name));
     }
 
     /** Opens the device that the options ask for, and otherwise chooses as {@link #open()} does. */
     public static Device open(DeviceOptions options) {
-        return new Device(Providers.openFor(null, options));
+        return opened(Providers.openFor(null, options));
     }
 
     /** Returns the name that opens this kind of device. */
@@ -218,32 +221,37 @@ public final class Device implements AutoCloseable {
      * Delivers what its connections have posted, as {@link Connection#close} does, and closes every object. Threads that
      * wait on them get {@link IllegalStateException}.
      *
-     * @throws RdmaException if it waited for requests that may not have arrived; the device is closed all the same
+     * @throws RdmaException as {@link Connection#close} does; the device is closed all the same
      */
     @Override
     public void close() {
-        HeapReserve.makeRoom();
-        List<Lifetime> doomed;
-        synchronized (control) {
-            if (!open) {
-                return;
+        try (HeapReserve _ = HeapReserve.lend()) {
+            List<Lifetime> doomed;
+            synchronized (control) {
+                if (!open) {
+                    return;
+                }
+                open = false;
+                doomed = new ArrayList<>(children);
             }
-            open = false;
-            doomed = new ArrayList<>(children);
-        }
-        doomed.sort(Comparator.comparing(child -> child.kind));
-        RuntimeException failure = Linger.deliver(this, connections());
-        for (Lifetime child : doomed) {
-            try {
-                child.forceClose();
-            } catch (RuntimeException e) {
-                failure = failure == null ? e : failure;
+            doomed.sort(Comparator.comparing(child -> child.kind));
+            RuntimeException failure = Linger.deliver(this, connections());
+            synchronized (control) {
+                connections.clear();
             }
-        }
-        events.shut();
-        driver.close();
-        if (failure != null) {
-            throw failure;
+            ExitLinger.forget(this);
+            for (Lifetime child : doomed) {
+                try {
+                    child.forceClose();
+                } catch (RuntimeException e) {
+                    failure = failure == null ? e : failure;
+                }
+            }
+            events.shut();
+            driver.close();
+            if (failure != null) {
+                throw failure;
+            }
         }
     }
 
@@ -270,6 +278,10 @@ public final class Device implements AutoCloseable {
         }
     }
 
+    private static Device opened(DeviceDriver driver) {
+        return ExitLinger.watch(new Device(driver));
+    }
+
     /** Names what the program has yet to close, leaving out what those objects use or own. */
     private List<String> unclosedObjects() {
         synchronized (control) {
@@ -282,15 +294,9 @@ public final class Device implements AutoCloseable {
     }
 
     List<Connection> connections() {
-        List<Connection> connections = new ArrayList<>();
         synchronized (control) {
-            for (Lifetime child : children) {
-                if (child.owner instanceof Connection connection) {
-                    connections.add(connection);
-                }
-            }
+            return List.copyOf(connections);
         }
-        return connections;
     }
 
     void adopt(Lifetime child) {

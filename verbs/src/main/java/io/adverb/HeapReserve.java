@@ -1,39 +1,65 @@
 package io.adverb;
 
+import java.lang.ref.SoftReference;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Heap that is set aside for closing. A program that has run out of heap closes its objects on the way out, and that
- * allocates: it links code for the first time, and sends the peer a message.
+ * allocates, if only because the JVM links the code then. While any close runs the reserve is held only softly, so the JVM
+ * must use it before it throws {@link OutOfMemoryError}.
  */
-final class HeapReserve {
+final class HeapReserve implements AutoCloseable {
     private static final Runtime RUNTIME = Runtime.getRuntime();
 
-    /** G1 can use only whole free regions, of up to a 1,024th of the heap, and gives one to an array of over half that. */
-    private static final int RESERVE_BYTES = Math.clamp(RUNTIME.maxMemory() / 2048, 1000 << 10, 16 << 20);
+    /**
+     * G1 allocates only from whole free regions, of up to a 1,024th of the heap, and gives one to an array of over half
+     * that. A close needs two: one for what survives a collection, and one to go on in.
+     */
+    private static final int PIECE_BYTES = Math.clamp(RUNTIME.maxMemory() / 2048, 1000 << 10, 16 << 20);
 
-    private static final int NEEDED_BYTES = 256 << 10;
+    private static final int PIECES = 2;
 
-    private static volatile byte @Nullable [] reserve;
+    private static final HeapReserve ONE = new HeapReserve();
 
-    @SuppressWarnings("unused") // The store keeps the compiler from leaving the allocation out.
-    private static volatile byte @Nullable [] trial;
+    private SoftReference<byte[][]> reserve = new SoftReference<>(null);
+    private byte @Nullable [][] held;
+    private int borrowers;
 
     private HeapReserve() {}
 
-    /** Gives the reserve up if the heap is full, and sets it aside again if there is plenty. */
-    static void makeRoom() {
-        long usedBytes = RUNTIME.totalMemory() - RUNTIME.freeMemory();
-        try {
-            if (usedBytes > RUNTIME.maxMemory() / 4 * 3) {
-                // Much of what is used may be garbage, which only an allocation finds out.
-                trial = new byte[NEEDED_BYTES];
-                trial = null;
-            } else if (reserve == null) {
-                reserve = new byte[RESERVE_BYTES];
+    static void setAside() {
+        lend().close();
+    }
+
+    /** Lets the collector have the reserve until the result is closed. */
+    static HeapReserve lend() {
+        synchronized (ONE) {
+            ONE.borrowers++;
+            ONE.held = null;
+        }
+        return ONE;
+    }
+
+    @Override
+    public synchronized void close() {
+        if (--borrowers == 0) {
+            held = reserve.get();
+            if (held == null) {
+                renew();
             }
-        } catch (OutOfMemoryError full) {
-            reserve = null;
+        }
+    }
+
+    /** Does not try on a heap that is nearly full, where each close would pay for it with a full collection. */
+    private void renew() {
+        if (RUNTIME.totalMemory() - RUNTIME.freeMemory() < RUNTIME.maxMemory() / 4 * 3) {
+            try {
+                byte[][] fresh = new byte[PIECES][PIECE_BYTES];
+                reserve = new SoftReference<>(fresh);
+                held = fresh;
+            } catch (OutOfMemoryError full) {
+                // The next close tries again.
+            }
         }
     }
 }

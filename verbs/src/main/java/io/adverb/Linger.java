@@ -2,14 +2,22 @@ package io.adverb;
 
 import io.adverb.RdmaException.Reason;
 import io.adverb.spi.ConnectionNotice;
+import io.adverb.spi.QueuePairDriver;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** The wait of closing connections for their posted sends. They wait side by side, and one that stalls is aborted. */
+/** The wait for a device's posted sends, before something goes that they need. Connections wait side by side. */
 final class Linger extends Condition {
+    /** What is about to go. */
+    private enum Occasion {
+        CONNECTION,
+        REGION,
+        PROCESS
+    }
+
     /** The longest stall once the thread is interrupted, or while each side waits for a receive of the other's. */
     private static final long SHORT_STALL_NANOS = 1_000_000_000;
 
@@ -20,26 +28,62 @@ final class Linger extends Condition {
     private final Signal signal = new Signal();
 
     private final Device device;
+    private final Occasion occasion;
     private final List<Sender> senders = new ArrayList<>();
-    private @Nullable RdmaException failure;
+    private final List<RdmaException> losses = new ArrayList<>();
     private boolean interrupted;
 
-    private Linger(Device device) {
+    private Linger(Device device, Occasion occasion) {
         super(true);
         this.device = device;
+        this.occasion = occasion;
     }
 
-    /** Waits for the sends of the connections that have not ended, and returns the first loss, or null. */
+    /** Waits for all sends of closing connections, and returns the first loss that the program does not know of, or null. */
     static @Nullable RdmaException deliver(Device device, List<Connection> connections) {
-        Linger linger = new Linger(device);
+        Linger linger = new Linger(device, Occasion.CONNECTION);
         for (Connection connection : connections) {
-            if (connection.isConnected()) {
-                connection.refuseSends();
-                linger.senders.add(linger.new Sender(connection));
+            connection.refuseSends();
+            linger.add(connection, QueuePairDriver.ALL_SENDS, connection.id.peerTimeout());
+        }
+        linger.awaitAll();
+        if (linger.losses.isEmpty()) {
+            return null;
+        }
+        RdmaException first = linger.losses.removeFirst();
+        linger.losses.forEach(first::addSuppressed);
+        return first;
+    }
+
+    /** Waits for the requests that name a region. A connection that stalls is aborted, and its close reports the loss. */
+    static void deliverFrom(Registration region) {
+        Device device = region.domain().device;
+        Linger linger = new Linger(device, Occasion.REGION);
+        synchronized (device.control) {
+            for (Connection connection : device.connections) {
+                long position = connection.driver.sendPositionAfter(region.localKey());
+                if (position != QueuePairDriver.NO_SEND && connection.isConnected()) {
+                    linger.add(connection, position, connection.id.peerTimeout());
+                }
             }
         }
         linger.awaitAll();
-        return linger.failure;
+    }
+
+    /** Begins a wait that changes no connection, since other shutdown hooks may be using them. */
+    static Linger forExit(Device device) {
+        return new Linger(device, Occasion.PROCESS);
+    }
+
+    /** Adds the wait for a connection's sends before a position, which ends if the peer takes nothing for so long. */
+    void add(Connection connection, long position, Duration patience) {
+        if (connection.isConnected() || !connection.lossKnown) {
+            senders.add(new Sender(connection, position, patience));
+        }
+    }
+
+    List<RdmaException> losses() {
+        return losses;
     }
 
     @Override
@@ -59,7 +103,7 @@ final class Linger extends Condition {
     }
 
     private void awaitAll() {
-        while (!holds()) {
+        while (!senders.isEmpty() && !holds()) {
             try {
                 await(device, Long.MAX_VALUE);
             } catch (InterruptedException e) {
@@ -73,12 +117,16 @@ final class Linger extends Condition {
 
     private final class Sender {
         private final Connection connection;
+        private final long position;
+        private final Duration patience;
         private long undelivered = -1;
         private long progress;
         private long movedNanos;
 
-        Sender(Connection connection) {
+        Sender(Connection connection, long position, Duration patience) {
             this.connection = connection;
+            this.position = position;
+            this.patience = patience;
         }
 
         boolean isDone() {
@@ -95,12 +143,12 @@ final class Linger extends Condition {
             // Asked first, since what succeeded before the end is counted by then.
             boolean ended = !connection.isConnected();
             long before = undelivered;
-            undelivered = connection.undeliveredSends();
+            undelivered = connection.undeliveredSends(position);
             if (undelivered == 0) {
-                return ended || hasAnnounced(before);
+                return ended || occasion != Occasion.CONNECTION || hasAnnounced(before);
             }
             if (ended) {
-                RdmaException cause = connection.endCause();
+                RdmaException cause = connection.causeOfEnd();
                 return cause == null
                         ? giveUp(Reason.ABORTED, "the peer closed first; have it read to the end before it closes")
                         : giveUp(cause.reason(), String.valueOf(cause.getMessage()));
@@ -122,17 +170,20 @@ final class Linger extends Condition {
         }
 
         private boolean hasStalled(long stallNanos) {
-            Duration timeout = connection.id.peerTimeout();
-            if (stallNanos >= TimeUnit.NANOSECONDS.convert(timeout)) {
+            if (stallNanos >= TimeUnit.NANOSECONDS.convert(patience)) {
                 return giveUp(
                         Reason.TIMED_OUT,
-                        "the peer took nothing for " + timeout.toMillis() + " ms; have it post receives, raise"
-                                + " peerTimeout, or call disconnect first to drop them");
+                        "the peer took nothing for " + patience.toMillis() + " ms; have it post receives, "
+                                + (occasion == Occasion.PROCESS ? "close the connection" : "raise peerTimeout")
+                                + ", or call disconnect first to drop them");
             }
             if (stallNanos >= SHORT_STALL_NANOS && interrupted) {
                 return giveUp(Reason.ABORTED, "the closing thread was interrupted");
             }
-            if (stallNanos >= SHORT_STALL_NANOS && connection.driver.isPeerWaitingForReceive()) {
+            // A program that only closes a region may have another thread that is about to post that receive.
+            if (stallNanos >= SHORT_STALL_NANOS
+                    && occasion != Occasion.REGION
+                    && connection.driver.isPeerWaitingForReceive()) {
                 return giveUp(
                         Reason.ABORTED,
                         "each side waits for the other to post a receive; read to the end before closing, or call"
@@ -142,13 +193,21 @@ final class Linger extends Condition {
         }
 
         private boolean giveUp(Reason reason, String why) {
-            String message = connection + " was closed with " + undelivered
-                    + (undelivered == 1 ? " request" : " requests") + " that may not have arrived: " + why;
-            connection.id.abort(ConnectionNotice.ABORTED, message);
-            if (failure == null) {
-                failure = new RdmaException(reason, message);
-            } else {
-                failure.addSuppressed(new RdmaException(reason, message));
+            String requests =
+                    undelivered + (undelivered == 1 ? " request" : " requests") + " that may not have arrived: " + why;
+            switch (occasion) {
+                case CONNECTION -> {
+                    String message = connection + " was closed with " + requests;
+                    connection.id.abort(ConnectionNotice.ABORTED, message);
+                    connection.lossKnown = true;
+                    losses.add(new RdmaException(reason, message));
+                }
+                case REGION -> connection.id.abort(ConnectionNotice.ABORTED, "a region was closed under " + requests);
+                case PROCESS -> {
+                    if (!connection.lossKnown) {
+                        losses.add(new RdmaException(reason, connection + " is left with " + requests));
+                    }
+                }
             }
             return true;
         }

@@ -108,8 +108,9 @@ public final class ProtectionDomain implements AutoCloseable {
     /** Closes the domain, or throws {@link IllegalStateException} naming what still uses it. */
     @Override
     public void close() {
-        HeapReserve.makeRoom();
-        lifetime.close(driver::close);
+        try (HeapReserve _ = HeapReserve.lend()) {
+            lifetime.close(driver::close);
+        }
     }
 
     <T> T create(Supplier<T> constructor) {

@@ -81,6 +81,9 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
 
     volatile @Nullable ConnectionId managedBy;
 
+    /** Whether the program knows that sends may not have arrived, so that a connection's close need not say so. */
+    volatile boolean lossKnown;
+
     QueuePair(ProtectionDomain domain, QueuePairOptions asked) {
         Device device = domain.device;
         QueuePairOptions options = asked.fittedTo(device);
@@ -434,9 +437,10 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
      */
     @Override
     public void close() {
-        HeapReserve.makeRoom();
-        if (lifetime.close(this::release)) {
-            ownQueues.forEach(CompletionQueue::closeIfUnused);
+        try (HeapReserve _ = HeapReserve.lend()) {
+            if (lifetime.close(this::release)) {
+                ownQueues.forEach(CompletionQueue::closeIfUnused);
+            }
         }
     }
 

@@ -116,6 +116,22 @@ final class QueuePairTransitions extends Condition {
         return clean ? null : notice;
     }
 
+    /** Says how the connection ended, for people to read, or returns null if it has not. */
+    @SuppressWarnings("ReferenceEquality")
+    @Nullable
+    String describeEnd() {
+        ConnectionNotice bad = badEnd();
+        if (bad != null) {
+            return "the connection had ended: " + (bad.detail().isEmpty() ? bad.type() : bad.detail());
+        }
+        if (!ended) {
+            return null;
+        }
+        return ending.get() == CLEAN_END
+                ? "this side has closed the connection"
+                : "the peer has closed the connection, so no more messages come or go; treat this as its end";
+    }
+
     /** Flushes a connected queue pair, and wakes whoever waits for the end, which is clean unless one was recorded. */
     void end() {
         recordEnd(CLEAN_END);

@@ -77,12 +77,13 @@ public final class Region implements AutoCloseable {
     }
 
     /**
-     * Changes the domain, the memory and the rights at once. The region gets new keys, and work that names the old ones
-     * fails. If this throws, the region is as it was. Memory that the region allocated stays until it is closed.
+     * Changes the domain, the memory and the rights at once, after waiting as {@link #close} does. The region gets new keys,
+     * and work that names the old ones fails. If this throws, the region is as it was. Memory that the region allocated stays until it is closed.
      *
      * @throws IllegalStateException if a window is bound to the region
      */
     public void reregister(ProtectionDomain domain, MemorySegment memory, Access... access) {
+        awaitSends();
         synchronized (lifetime.device.control) {
             Registration old = current();
             domain.lifetime.checkUsableOn(lifetime.device);
@@ -121,17 +122,21 @@ public final class Region implements AutoCloseable {
     }
 
     /**
-     * Deregisters the memory, and frees it if the region allocated it. The device does not touch it afterwards: requests
-     * that still name it, local or remote, fail with a protection error.
+     * Deregisters the memory, and frees it if the region allocated it. First it waits for the sends, writes and reads of
+     * {@link Connection}s that name it, as {@link Connection#close} does; a connection whose peer takes nothing is aborted.
+     * The device does not touch the memory afterwards: other requests that name it, local or remote, fail with a protection
+     * error.
      *
      * @throws IllegalStateException if a window is bound to the region
      */
     @Override
     public void close() {
-        HeapReserve.makeRoom();
-        if (lifetime.close(this::deregister)) {
-            written.fire();
-            freeOwnMemory();
+        try (HeapReserve _ = HeapReserve.lend()) {
+            awaitSends();
+            if (lifetime.close(this::deregister)) {
+                written.fire();
+                freeOwnMemory();
+            }
         }
     }
 
@@ -143,6 +148,14 @@ public final class Region implements AutoCloseable {
     Registration current() {
         lifetime.checkOpen();
         return registration;
+    }
+
+    /** Once its arena is closed the memory cannot be read, so there is nothing to wait for. */
+    private void awaitSends() {
+        Registration now = registration;
+        if (!lifetime.isClosed() && now.memory().scope().isAlive()) {
+            Linger.deliverFrom(now);
+        }
     }
 
     private void deregister() {

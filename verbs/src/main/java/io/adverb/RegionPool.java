@@ -118,13 +118,14 @@ public final class RegionPool implements AutoCloseable {
     /** Ends every mapping. The pages are the program's again. */
     @Override
     public void close() {
-        HeapReserve.makeRoom();
-        lifetime.close(() -> {
-            synchronized (lock) {
-                driver.close();
-                lifetime.markClosed();
-            }
-        });
+        try (HeapReserve _ = HeapReserve.lend()) {
+            lifetime.close(() -> {
+                synchronized (lock) {
+                    driver.close();
+                    lifetime.markClosed();
+                }
+            });
+        }
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.adverb;
 
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 
 /**
  * A peer's name for registered memory. It owns nothing, and stops working when the region behind it is closed. Whoever
@@ -52,6 +53,11 @@ public record RemoteRegion(long address, int key, long length) {
      */
     public static RemoteRegion fromBytes(byte[] bytes) {
         ByteBuffer encoded = ByteBuffer.wrap(bytes);
+        if (bytes.length >= BYTES && Arrays.equals(bytes, 0, BYTES, new byte[BYTES], 0, BYTES)) {
+            throw new IllegalArgumentException(
+                    "these bytes are not a remote region but all zero, as private data is when the"
+                            + " peer sent none: have the peer pass region.remote().toBytes() to ConnectionOptions.privateData");
+        }
         if (bytes.length < BYTES || encoded.getShort() != MAGIC) {
             throw new IllegalArgumentException("these " + bytes.length + " bytes are not a remote region: pass the "
                     + BYTES + " bytes that toBytes or writeTo made");

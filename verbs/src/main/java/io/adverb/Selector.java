@@ -106,12 +106,13 @@ public final class Selector<T> implements AutoCloseable {
     /** Removes every source and leaves them open. A thread in {@link #select} gets {@link IllegalStateException}. */
     @Override
     public void close() {
-        HeapReserve.makeRoom();
-        if (lifetime.close(() -> {})) {
-            synchronized (members) {
-                List.copyOf(members.keySet()).forEach(this::unregister);
+        try (HeapReserve _ = HeapReserve.lend()) {
+            if (lifetime.close(() -> {})) {
+                synchronized (members) {
+                    List.copyOf(members.keySet()).forEach(this::unregister);
+                }
+                signal.fire();
             }
-            signal.fire();
         }
     }
 

@@ -112,14 +112,15 @@ public final class SharedReceiveQueue implements AutoCloseable {
     /** Closes the queue, or throws {@link IllegalStateException} naming the queue pairs that still use it. */
     @Override
     public void close() {
-        HeapReserve.makeRoom();
-        lifetime.close(() -> {
-            synchronized (lock) {
-                driver.close();
-                lifetime.markClosed();
-            }
-            domain.device.events().forget(this);
-        });
+        try (HeapReserve _ = HeapReserve.lend()) {
+            lifetime.close(() -> {
+                synchronized (lock) {
+                    driver.close();
+                    lifetime.markClosed();
+                }
+                domain.device.events().forget(this);
+            });
+        }
     }
 
     @Override

@@ -55,12 +55,13 @@ public final class Window implements AutoCloseable {
     /** Closes the window, bound or not. Its key stops working. */
     @Override
     public void close() {
-        HeapReserve.makeRoom();
-        lifetime.close(() -> {
-            driver.close();
-            named.forEach(target -> target.windows.remove(this));
-            named.clear();
-        });
+        try (HeapReserve _ = HeapReserve.lend()) {
+            lifetime.close(() -> {
+                driver.close();
+                named.forEach(target -> target.windows.remove(this));
+                named.clear();
+            });
+        }
     }
 
     @Override

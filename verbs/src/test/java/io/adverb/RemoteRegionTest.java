@@ -33,7 +33,7 @@ class RemoteRegionTest {
     void refusesOtherBytes() {
         expectRefusal(new byte[0], "not a remote region");
         expectRefusal(Arrays.copyOf(encoded, 23), "not a remote region");
-        expectRefusal(new byte[24], "not a remote region");
+        expectRefusal(new byte[24], "all zero, as private data is when the peer sent none");
         encoded[16] = -1;
         expectRefusal(encoded, "length");
         encoded[3] = 2;

@@ -87,6 +87,99 @@ final class Endings extends Area {
     }
 
     @Checks
+    void closeThrowsForSendsThatAnEarlierEndCutOff() throws Exception {
+        for (boolean wholeDevice : List.of(false, true)) {
+            Pair<Connection> pair = cutOffTwoSends();
+            // Neither a failed receive nor a completion that is not looked at tells the program of the loss.
+            received(pair.near, 3, Status.FLUSHED);
+            pair.near.sendCompletions().take(PATIENCE);
+            AutoCloseable closeable = wholeDevice ? near.device : pair.near;
+            fails(Reason.ABORTED, closeable::close, "2 requests", "peer closed first");
+            closeable.close();
+        }
+    }
+
+    @Checks
+    void closeIsSilentAboutALossThatTheProgramKnowsOf() throws Exception {
+        Connection polled = cutOffTwoSends().near;
+        sent(polled, 1, Status.FLUSHED);
+        polled.close();
+        Connection dropped = cutOffTwoSends().near;
+        dropped.disconnect();
+        dropped.close();
+    }
+
+    @Checks
+    void closingOrReregisteringARegionWaitsForTheSendsFromIt() throws Exception {
+        Pair<Connection> pair = connect(OPTIONS.queues(QUEUES.maxPieces(2)), OPTIONS);
+        int bytes = End.REGION_BYTES / 2;
+        for (String way : List.of("own", "domain's", "second piece", "reregister", "another connection's")) {
+            Connection other = way.equals("another connection's") ? connect().near : null;
+            Region source = other != null
+                    ? other.allocate(bytes)
+                    : way.equals("own") ? pair.near.allocate(bytes) : near.domain.allocate(bytes);
+            Bytes.fill(source, 0, bytes, way.length());
+            int header = way.equals("second piece") ? 8 : 0;
+            if (header > 0) {
+                pair.near.post(batch.clear()
+                        .send(1, near.region, 0, header)
+                        .and(source, 0, bytes)
+                        .unsignalled());
+            } else {
+                pair.near.send(1, source, 0, bytes);
+            }
+            Rig.Job<?> closing =
+                    forkClose(other != null ? other : way.equals("reregister") ? source::reregister : source);
+            rig.pass(MOMENT);
+            check(!closing.isDone(), "the close waits (" + way + ")");
+            pair.far.receive(2, far.region, 0, End.REGION_BYTES);
+            closing.join();
+            received(pair.far, 2);
+            Bytes.holds(far.region, header, bytes, way.length());
+        }
+        pair.near.close();
+    }
+
+    @Checks
+    void closingARegionWaitsForNoOtherRegionsSends() throws Exception {
+        Pair<Connection> pair = connect();
+        Region source = pair.near.allocate(4096);
+        pair.near.send(1, source, 0, 4096);
+        pair.near.send(2, near.region, 0, 4096);
+        pair.near.allocate(4096).close();
+        pair.far.receive(3, far.region, 0, 4096);
+        source.close();
+        pair.far.receive(4, far.region, 0, 4096);
+        sent(pair.near, 1);
+        sent(pair.near, 2);
+    }
+
+    @Checks
+    void aRegionThatGivesUpOnItsSendsLeavesTheLossToTheConnectionsClose() throws Exception {
+        Pair<Connection> pair = connect(OPTIONS.peerTimeout(Duration.ofMillis(200)), OPTIONS);
+        Region source = pair.near.allocate(End.REGION_BYTES);
+        pair.near.send(1, source, 0, End.REGION_BYTES);
+        source.close();
+        fails(Reason.ABORTED, pair.near::close, "1 request", "region", "200 ms");
+    }
+
+    @Checks
+    void aFlushedRequestSaysHowTheConnectionEnded() throws Exception {
+        for (boolean clean : List.of(true, false)) {
+            Pair<Connection> pair = connect();
+            if (clean) {
+                pair.far.close();
+            } else {
+                pair.near.disconnect();
+            }
+            endsWith(pair.near, clean ? null : Reason.ABORTED);
+            pair.near.receive(1, near.region, 0, 8);
+            String words = clean ? "the peer has closed" : "this side aborted";
+            fails(Reason.WORK_FAILED, received(pair.near, 1, Status.FLUSHED)::orThrow, words);
+        }
+    }
+
+    @Checks
     void twoClosersThatWaitForEachOthersReceivesGiveUpSoon() throws Exception {
         Pair<Connection> pair = isSoftware() ? connect() : connect(OPTIONS.peerTimeout(Duration.ofSeconds(2)), OPTIONS);
         pair.near.send(1, near.region, 0, 64);
@@ -229,6 +322,17 @@ final class Endings extends Area {
         check(queue.capacity() >= 100 && queue.capacity() < 400, "the queue holds the shared depth once");
         receives.resize(1000);
         check(queue.capacity() >= 1000, "the queue holds the new depth");
+    }
+
+    /** Has the far side close with the near side's sends 1 and 2, and its receive 3, unfinished. */
+    private Pair<Connection> cutOffTwoSends() throws Exception {
+        Pair<Connection> pair = connect();
+        pair.near.send(1, near.region, 0, 64);
+        pair.near.send(2, near.region, 0, 64);
+        pair.near.receive(3, near.region, 64, 64);
+        pair.far.close();
+        endsWith(pair.near, null);
+        return pair;
     }
 
     private Rig.Job<?> forkClose(AutoCloseable closeable) {

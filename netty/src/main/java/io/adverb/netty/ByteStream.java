@@ -309,7 +309,12 @@ final class ByteStream {
         if (inbox.hasEnded()) {
             return undeliveredBytes() > 0 ? breakdown : null;
         }
-        return breakdown != null ? breakdown : new SocketException("Connection reset by peer");
+        if (breakdown != null) {
+            return breakdown;
+        }
+        // When this side's queue pair fails, the event waits for the peer to confirm the disconnection.
+        String cause = queuePair.failure();
+        return new SocketException(cause == null ? "Connection reset by peer" : "Connection reset: " + cause);
     }
 
     private void onCompletion(Completion completion) {

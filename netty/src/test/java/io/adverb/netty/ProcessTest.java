@@ -89,8 +89,10 @@ class ProcessTest extends Rig {
             peer.signal("STOP");
 
             end.awaitClose();
-            // The flushed receives can come before the event that has the cause.
-            assertThat(end.failures).singleElement().asString().contains("Connection reset");
+            assertThat(end.failures)
+                    .singleElement()
+                    .asString()
+                    .contains("Connection reset: DISCONNECTED", "stopped answering for 3000 ms");
         }
     }
 

@@ -80,8 +80,18 @@ public final class SoftQueuePair implements QueuePairDriver {
     }
 
     @Override
-    public long undeliveredSends() {
-        return ticket.call(queuePair::undeliveredSends);
+    public long sendPosition() {
+        return queuePair.sendPosition();
+    }
+
+    @Override
+    public long sendPositionAfter(int localKey) {
+        return queuePair.sendPositionAfter(localKey);
+    }
+
+    @Override
+    public long undeliveredSends(long position) {
+        return ticket.call(() -> queuePair.undeliveredSends(position));
     }
 
     @Override

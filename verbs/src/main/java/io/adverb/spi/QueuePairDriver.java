@@ -9,6 +9,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A queue pair. A request holds its place in a queue until its completion, or a later one, has been polled. */
 public interface QueuePairDriver extends AutoCloseable {
+    /** The position after every request, even those yet to be posted. */
+    long ALL_SENDS = Long.MAX_VALUE;
+
+    /** See {@link #sendPositionAfter}. */
+    long NO_SEND = -1;
+
     int number();
 
     default LinkType link() {
@@ -29,11 +35,21 @@ public interface QueuePairDriver extends AutoCloseable {
         return null;
     }
 
+    /** Returns the position after the send queue's newest request. The queue pair may be closed. */
+    long sendPosition();
+
+    /** Returns the position after the send queue's newest unfinished request that names a local key, or {@link #NO_SEND}. */
+    long sendPositionAfter(int localKey);
+
     /**
-     * Returns how many of the send queue's requests, signalled or not, are not known to have succeeded. A flush does not
-     * lower it. The API polls the completion queue first, and asks again until it is 0.
+     * Returns how many of the send queue's requests before a position, signalled or not, are not known to have succeeded. A
+     * flush does not lower it. The API polls the completion queue first, and asks again until it is 0.
      */
-    long undeliveredSends();
+    long undeliveredSends(long position);
+
+    default long undeliveredSends() {
+        return undeliveredSends(ALL_SENDS);
+    }
 
     /** Returns a number that changes as the peer takes part of a long request, if the device can tell. */
     default long sendProgress() {

@@ -107,6 +107,7 @@ class BadPeerTest {
                 assertThat(connection.send(0, data, 0, length)).isTrue();
                 assertThat(connection.awaitDisconnect(PATIENCE)).isTrue();
                 server.awaitOutput(":" + connection.localAddress().getPort() + ": .* not 16 bytes long");
+                connection.disconnect();
             }
         }
     }

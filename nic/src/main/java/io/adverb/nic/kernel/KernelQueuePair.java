@@ -119,13 +119,23 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
     }
 
     @Override
-    public long undeliveredSends() {
+    public long sendPosition() {
+        return sends.position();
+    }
+
+    @Override
+    public long sendPositionAfter(int localKey) {
+        return sends.positionAfter(localKey);
+    }
+
+    @Override
+    public long undeliveredSends(long position) {
         if (sends.endsUnsignalled() && spec.type() == QueuePair.Type.RELIABLE) {
             hidden.probe();
         } else if (askedState() == State.ERROR) {
             hidden.awaitAll();
         }
-        return sends.undelivered();
+        return sends.undelivered(position);
     }
 
     @Override

@@ -7,6 +7,7 @@ import io.adverb.Status;
 import io.adverb.abi.Codes;
 import io.adverb.linux.ErrnoException;
 import io.adverb.spi.CompletionRecord;
+import io.adverb.spi.QueuePairDriver;
 import io.adverb.spi.QueuePairSpec;
 import io.adverb.spi.WorkRequest;
 import java.util.List;
@@ -54,6 +55,9 @@ final class OrderedLedger extends Ledger {
     private final long[] ids;
     private final byte[] kinds;
 
+    /** The regions that a send queue's requests name. Null in a receive queue. */
+    private final @Nullable LocalKeys keys;
+
     /** The ticket of the oldest request that still has its place. */
     private final AtomicInteger oldest = new AtomicInteger();
 
@@ -86,6 +90,7 @@ final class OrderedLedger extends Ledger {
         mask = Integer.highestOneBit(Math.max(1, 2 * places - 1)) - 1;
         ids = new long[mask + 1];
         kinds = new byte[mask + 1];
+        keys = receives ? null : new LocalKeys(mask + 1, spec.maxSendPieces());
     }
 
     static OrderedLedger ofSends(KernelQueuePair owner, RawQueue queue, QueuePairSpec spec) {
@@ -111,6 +116,9 @@ final class OrderedLedger extends Ledger {
         }
         ids[ticket & mask] = id;
         kinds[ticket & mask] = (byte) (operation.ordinal() | SIGNALLED);
+        if (keys != null) {
+            keys.enter(ticket & mask, key);
+        }
         int opcode = operation == Operation.WRITE
                 ? Codes.IBV_WR_RDMA_WRITE
                 : operation == Operation.READ ? Codes.IBV_WR_RDMA_READ : Codes.IBV_WR_SEND;
@@ -200,18 +208,34 @@ final class OrderedLedger extends Ledger {
         return mode == Mode.LIVE && next != oldest.getAcquire() && !is(next - 1, SIGNALLED);
     }
 
+    synchronized long position() {
+        return Integer.toUnsignedLong(next);
+    }
+
+    /** See {@link QueuePairDriver#sendPositionAfter}. */
+    synchronized long positionAfter(int localKey) {
+        int first = oldest.getAcquire();
+        for (int ticket = next; keys != null && ticket != first; ticket--) {
+            if (keys.has((ticket - 1) & mask, localKey)) {
+                return Integer.toUnsignedLong(ticket);
+            }
+        }
+        return QueuePairDriver.NO_SEND;
+    }
+
     /**
-     * Counts the program's requests that are not known to have succeeded. A request that fails or is flushed always has a
+     * Counts the program's requests before a position that are not known to have succeeded. A request that fails or is flushed always has a
      * completion, so in the error state unsignalled ones that have none have succeeded.
      */
-    synchronized int undelivered() {
+    synchronized int undelivered(long position) {
+        int end = position == QueuePairDriver.ALL_SENDS ? next : (int) position;
         oldest.getAcquire();
         int known = Math.min(next - succeededEnd, mask + 1);
         boolean counting = mode == Mode.LIVE || sawFailure;
         int count = 0;
         for (int ticket = next - 1; ticket != next - 1 - known; ticket--) {
             counting |= is(ticket, SIGNALLED) || ticket - driversEnd >= 0;
-            count += counting && !is(ticket, HIDDEN) ? 1 : 0;
+            count += counting && ticket - end < 0 && !is(ticket, HIDDEN) ? 1 : 0;
         }
         return count;
     }
@@ -342,6 +366,9 @@ final class OrderedLedger extends Ledger {
         ids[ticket & mask] = request.id;
         int immediate = request.has(WorkRequest.WITH_IMMEDIATE) ? WITH_IMMEDIATE : 0;
         kinds[ticket & mask] = (byte) (request.operation.ordinal() | (signalled ? SIGNALLED : 0) | immediate | hidden);
+        if (keys != null) {
+            keys.enter(ticket & mask, original.pieces, hidden == 0 ? original.pieces.count() : 0);
+        }
         if (Holds.isNeededBy(request)) {
             holds().begin(ticket, request);
         } else if (named != null) {

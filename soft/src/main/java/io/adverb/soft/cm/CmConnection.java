@@ -396,6 +396,12 @@ final class CmConnection implements CmExchange, MadSender.Sender {
         }
     }
 
+    void onUnanswered() {
+        if (watch != null) {
+            watch.onUnanswered();
+        }
+    }
+
     void onPeerSilent() {
         String cause = "the peer stopped answering for " + peerTimeout().toMillis() + " ms: "
                 + Objects.requireNonNullElse(

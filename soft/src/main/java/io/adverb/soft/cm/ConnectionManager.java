@@ -24,6 +24,9 @@ public interface ConnectionManager {
     /** Hears that a connected queue pair has its first packet, before anything completes for it. */
     void onFirstPacket(int queuePairNumber);
 
+    /** Hears that a queue pair which outlasts silence has heard nothing for an ACK timeout. */
+    void onUnanswered(int queuePairNumber);
+
     /** Hears that the process at the other end of a queue pair has died. Returns whether that will end a connection. */
     boolean onPeerGone(int queuePairNumber);
 

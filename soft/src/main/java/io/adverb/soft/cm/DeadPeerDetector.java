@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds connections whose peer is gone, since no kernel disconnects for a killed process. Each peer's connections take
  * turns at being checked, so the cost while all is well does not grow with their number. When one stays silent, all are
- * checked until the peer shows life.
+ * checked until the peer shows life. It may have given some up meanwhile, so then the rest are checked, many at a time.
  *
  * <p>Silence alone may be a pause, so it ends a connection only after the peer timeout. That counts rounds and not time,
  * so a pause of our own condemns nobody. A death is known sooner, from ICMP or from another device on the peer's address.
@@ -38,6 +38,9 @@ final class DeadPeerDetector {
 
     /** A round goes out in bursts that fit a socket buffer, or the same probes would be lost every time. */
     static final int BURST = 128;
+
+    /** How many connections of a peer that shows life are checked at a time. */
+    private static final int SWEEP = BURST / 2;
 
     private static final int PROBES_TO_A_SILENT_PEER = 4;
 
@@ -83,6 +86,18 @@ final class DeadPeerDetector {
             peer.remove(this);
         }
 
+        /** Checks it out of turn, because a request of its queue pair has gone unanswered. */
+        void onUnanswered() {
+            if (peer.trusted.contains(this)) {
+                peer.suspect(this);
+            }
+        }
+
+        /** Hears that the peer runs but has lost this connection, as it may have lost others. */
+        void onConnectionGone() {
+            peer.lostOne = true;
+        }
+
         /** Ends every connection with this one's peer. */
         void onDeviceGone() {
             peer.endAll();
@@ -112,7 +127,11 @@ final class DeadPeerDetector {
         long nextRoundNanos;
         boolean dutyTaken;
         boolean alarmed;
+        boolean lostOne;
         int probesLeftInRound;
+
+        /** How many at the head of {@link #trusted} are to be checked without waiting for their turns. */
+        int unswept;
 
         // The connection that is probed after ICMP, how often it has been, and what it had heard before.
         @Nullable
@@ -194,7 +213,9 @@ final class DeadPeerDetector {
         private void beginRound() {
             nextRoundNanos = tickAfter(adapter.nowNanos());
             int answered = 0;
-            boolean running = false;
+            boolean running = lostOne;
+            unswept = lostOne ? trusted.size() : unswept;
+            lostOne = false;
             checked.copyTo(restOfRound);
             for (Watch watch = restOfRound.poll(); watch != null; watch = restOfRound.poll()) {
                 running |= watch.keepAlive.managerAnswers() != watch.answersSeen;
@@ -205,13 +226,17 @@ final class DeadPeerDetector {
             }
             if (answered > 0) {
                 // The peer lives, and may only be slow. More probes than it can answer would condemn good connections.
-                while (checked.size() > Math.max(answered, BURST / 2)) {
+                while (checked.size() > Math.max(answered, SWEEP)) {
                     trusted.addFirst(clear(checked.getLast()));
+                    unswept++;
                 }
             } else if (alarmed) {
                 while (!trusted.isEmpty()) {
                     suspect(trusted.getFirst());
                 }
+            }
+            for (unswept = Math.min(unswept, trusted.size()); unswept > 0 && checked.size() < SWEEP; unswept--) {
+                suspect(trusted.getFirst());
             }
             alarmed = false;
             // More would only fill a paused peer's socket buffer.

@@ -87,6 +87,14 @@ public final class InfinibandCm implements ConnectionManager {
     }
 
     @Override
+    public void onUnanswered(int queuePairNumber) {
+        CmConnection connection = tables.byLocalQueuePair.get(queuePairNumber);
+        if (connection != null) {
+            connection.onUnanswered();
+        }
+    }
+
+    @Override
     public boolean onPeerGone(int queuePairNumber) {
         CmConnection connection = tables.byLocalQueuePair.get(queuePairNumber);
         if (connection != null) {

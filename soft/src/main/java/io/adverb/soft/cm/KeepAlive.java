@@ -79,6 +79,7 @@ final class KeepAlive {
         if (answer == Drep.DEVICE_GONE) {
             watch.onDeviceGone();
         } else if (answer == Drep.CONNECTION_GONE) {
+            watch.onConnectionGone();
             connection.onPeerGone("the peer has given the connection up");
         } else {
             // After a pause the manager answers every probe that waited, but the queue pair sends one ACK for them all.

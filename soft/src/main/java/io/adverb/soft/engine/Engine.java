@@ -577,5 +577,10 @@ public final class Engine implements CmDevice, LocalHost {
         public void onFirstPacket(int queuePairNumber) {
             connectionManager.onFirstPacket(queuePairNumber);
         }
+
+        @Override
+        public void onUnanswered(int queuePairNumber) {
+            connectionManager.onUnanswered(queuePairNumber);
+        }
     }
 }

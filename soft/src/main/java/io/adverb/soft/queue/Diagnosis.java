@@ -125,7 +125,9 @@ public final class Diagnosis {
         QueuePairSettings settings = queuePair.settings();
         return switch (status) {
             case REMOTE_ACCESS_ERROR -> "the peer denied " + remoteUse(entry);
-            case REMOTE_INVALID_REQUEST, REMOTE_OPERATION_ERROR -> "it asked for " + remoteUse(entry);
+            case REMOTE_INVALID_REQUEST ->
+                (entry.operation == Operation.SEND ? "the peer lacked " : "it asked for ") + remoteUse(entry);
+            case REMOTE_OPERATION_ERROR -> "it asked for " + remoteUse(entry);
             case RETRY_EXCEEDED ->
                 "queue pair 0x" + Integer.toHexString(settings.remoteQueuePair) + " at " + peerName()
                         + whyUnanswered(entry);

@@ -13,6 +13,7 @@ import io.adverb.soft.memory.Domain;
 import io.adverb.soft.memory.KeyAccess;
 import io.adverb.soft.memory.Keys;
 import io.adverb.spi.EventListener;
+import io.adverb.spi.QueuePairDriver;
 import io.adverb.spi.QueuePairSpec;
 import io.adverb.spi.Transitions;
 import io.adverb.spi.WorkRequest;
@@ -98,13 +99,30 @@ public final class QueuePairContext {
         return carrier == null ? ofDevice : carrier.link();
     }
 
-    /** See {@link io.adverb.spi.QueuePairDriver#undeliveredSends}. */
-    public synchronized long undeliveredSends() {
+    public synchronized long sendPosition() {
+        return sends.tail;
+    }
+
+    /** See {@link QueuePairDriver#sendPositionAfter}. Without the engine's lock it may count a request that has just ended. */
+    public synchronized long sendPositionAfter(int localKey) {
+        for (long position = sends.tail; position > sends.head; position--) {
+            SendEntry entry = sends.at(position - 1);
+            for (int piece = 0; piece < entry.count(); piece++) {
+                if (entry.key(piece) == localKey) {
+                    return position;
+                }
+            }
+        }
+        return QueuePairDriver.NO_SEND;
+    }
+
+    /** See {@link QueuePairDriver#undeliveredSends(long)}. No request succeeds after one that failed. */
+    public synchronized long undeliveredSends(long position) {
         QueuePairTransport carrier = transport;
         if (carrier != null) {
             carrier.completeDelivered();
         }
-        return sends.tail - sends.head + sends.failed;
+        return Math.max(0, Math.min(position, sends.tail) - sends.head + sends.failed);
     }
 
     public synchronized long sendProgress() {

@@ -10,4 +10,7 @@ public interface Management {
 
     /** Hears that a connected queue pair has its first packet, before anything completes for it. */
     void onFirstPacket(int queuePairNumber);
+
+    /** Hears that a queue pair which outlasts silence has heard nothing for an ACK timeout. */
+    void onUnanswered(int queuePairNumber);
 }

@@ -198,6 +198,9 @@ final class Retransmission {
         requester.sendLivenessProbe();
         long before = heardAtLastTimeout;
         heardAtLastTimeout = queuePair.packetsHeard();
+        if (heardAtLastTimeout == before) {
+            transport.management.onUnanswered(queuePair.context.number);
+        }
         return heardAtLastTimeout != before;
     }
 

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 
 /** A client in a JVM of its own, which ends in one of several ways. */
 final class ClientProcess {
@@ -20,6 +21,11 @@ final class ClientProcess {
         ECHO,
         /** Exits when its input ends, with its connection open. */
         EXIT,
+        SEND_AND_RETURN,
+        /** A shutdown hook then sends once more, so the connection must still work. */
+        SEND_AND_EXIT,
+        /** Exits while another thread keeps its send queue full. */
+        STREAM_AND_EXIT,
         SEND_CLOSE_AND_HALT,
         SEND_AND_CLOSE_ON_A_FULL_HEAP
     }
@@ -41,9 +47,7 @@ final class ClientProcess {
         command.addAll(List.of(flags));
         command.addAll(List.of("-cp", System.getProperty("java.class.path"), ClientProcess.class.getName()));
         command.addAll(List.of(script.name(), link.name(), Integer.toString(port)));
-        return new ProcessBuilder(command)
-                .redirectError(ProcessBuilder.Redirect.INHERIT)
-                .start();
+        return new ProcessBuilder(command).start();
     }
 
     static Device open(LinkType link) {
@@ -59,6 +63,18 @@ final class ClientProcess {
         switch (Script.valueOf(arguments[0])) {
             case ECHO -> echo(connection, memory);
             case EXIT -> System.in.readAllBytes();
+            case SEND_AND_RETURN -> {
+                connection.send(1, memory, 0, BYTES);
+                return;
+            }
+            case SEND_AND_EXIT -> {
+                connection.send(1, memory, 0, BYTES);
+                Runtime.getRuntime().addShutdownHook(new Thread(() -> sendLate(connection, memory)));
+            }
+            case STREAM_AND_EXIT -> {
+                connection.send(1, memory, 0, BYTES);
+                Thread.ofPlatform().start(() -> stream(connection, memory));
+            }
             case SEND_CLOSE_AND_HALT -> {
                 connection.send(1, memory, 0, BYTES);
                 connection.close();
@@ -75,6 +91,20 @@ final class ClientProcess {
             }
         }
         System.exit(0);
+    }
+
+    private static void sendLate(Connection connection, Region memory) {
+        LockSupport.parkNanos(100_000_000);
+        connection.send(2, memory, 0, BYTES);
+        connection.close();
+    }
+
+    private static void stream(Connection connection, Region memory) {
+        while (true) {
+            while (connection.send(2, memory, 0, BYTES)) {}
+            connection.sendCompletions().poll(_ -> {}, 1);
+            LockSupport.parkNanos(100_000);
+        }
     }
 
     private static void echo(Connection connection, Region memory) throws InterruptedException {

@@ -1,6 +1,7 @@
 package io.adverb.testkit.endings;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.Connection;
@@ -46,6 +47,13 @@ class ProcessEndingsTest {
             connection.receive(1, memory, 0, ClientProcess.BYTES);
             assertThat(connection.receiveCompletions().take(PATIENCE).orThrow().length())
                     .isEqualTo(ClientProcess.BYTES);
+        }
+
+        /** Waits for a successful exit, and returns what the process wrote to its standard error. */
+        String exits() throws Exception {
+            String errors = new String(process.getErrorStream().readAllBytes(), UTF_8);
+            assertThat(process.waitFor()).as(errors).isZero();
+            return errors;
         }
 
         void endsWith(Reason reason, Duration within) throws InterruptedException {
@@ -112,11 +120,44 @@ class ProcessEndingsTest {
     }
 
     @ParameterizedTest
+    @CsvSource({"SEND_AND_RETURN, UDP", "SEND_AND_RETURN, SHARED_MEMORY", "SEND_AND_EXIT, SHARED_MEMORY"})
+    void whatWasSentBeforeAnExitArrivesThoughItsReceiveIsLate(Script script, LinkType link) throws Exception {
+        Client client = accept(script, link, ConnectionOptions.defaults());
+        assertThat(client.connection.awaitDisconnect(Duration.ofMillis(500))).isFalse();
+        client.receive();
+        assertThat(client.memory.segment().toArray(JAVA_BYTE)).containsOnly(ClientProcess.FILL);
+        if (script == Script.SEND_AND_EXIT) {
+            client.receive();
+        }
+        assertThat(client.exits()).isEmpty();
+    }
+
+    @Test
+    void aThreadThatKeepsSendingDoesNotHoldTheExit() throws Exception {
+        Client client = accept(Script.STREAM_AND_EXIT, LinkType.SHARED_MEMORY, ConnectionOptions.defaults());
+        int messages = 0;
+        while (client.connection.receive(1, client.memory, 0, ClientProcess.BYTES)
+                && client.connection.receiveCompletions().take(PATIENCE).isSuccess()) {
+            messages++;
+        }
+        assertThat(messages).isPositive();
+        assertThat(client.exits()).doesNotContain("may not have arrived");
+    }
+
+    @Test
+    void anExitThatLosesASendSaysSo() throws Exception {
+        Client client = accept(Script.SEND_AND_RETURN, LinkType.UDP, ConnectionOptions.defaults());
+        client.connection.close();
+        assertThat(client.exits()).contains("1 request that may not have arrived", "the peer closed first");
+    }
+
+    @ParameterizedTest
     @CsvSource({
         "SEND_CLOSE_AND_HALT, UDP, Serial",
         "SEND_CLOSE_AND_HALT, SHARED_MEMORY, Serial",
         "SEND_AND_CLOSE_ON_A_FULL_HEAP, UDP, Serial",
-        "SEND_AND_CLOSE_ON_A_FULL_HEAP, SHARED_MEMORY, Serial"
+        "SEND_AND_CLOSE_ON_A_FULL_HEAP, UDP, G1",
+        "SEND_AND_CLOSE_ON_A_FULL_HEAP, SHARED_MEMORY, G1"
     })
     void whatWasSentBeforeACloseArrivesAndTheEndIsClean(Script script, LinkType link, String collector)
             throws Exception {
@@ -124,14 +165,14 @@ class ProcessEndingsTest {
         assertThat(client.connection.awaitDisconnect(Duration.ofMillis(500))).isFalse();
         client.receive();
         assertThat(client.memory.segment().toArray(JAVA_BYTE)).containsOnly(ClientProcess.FILL);
+        client.exits();
         client.endsWith(null, PATIENCE);
-        assertThat(client.process.waitFor()).isZero();
     }
 
-    /** Whether G1 has a region left depends on when it collects, so one run shows little. */
+    /** Whether G1 has a region left depends on when it collects, so a fault may show in few runs. */
     @RepeatedTest(30)
     @Tag("long")
-    void aCloseOnAFullHeapSucceedsUnderG1() throws Exception {
+    void aCloseOnAFullHeapSucceedsUnderG1EveryTime() throws Exception {
         whatWasSentBeforeACloseArrivesAndTheEndIsClean(Script.SEND_AND_CLOSE_ON_A_FULL_HEAP, LinkType.UDP, "G1");
     }
 

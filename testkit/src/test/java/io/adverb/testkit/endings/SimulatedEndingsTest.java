@@ -10,6 +10,8 @@ import io.adverb.ConnectionParameters;
 import io.adverb.Device;
 import io.adverb.Faults;
 import io.adverb.Listener;
+import io.adverb.QueuePair;
+import io.adverb.QueuePairAttributes;
 import io.adverb.RdmaException.Reason;
 import io.adverb.Region;
 import io.adverb.Status;
@@ -24,6 +26,8 @@ import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The endings that take minutes, or a network that misbehaves at the worst moment. */
 @Simulation(seed = 13)
@@ -107,6 +111,42 @@ class SimulatedEndingsTest {
 
         assertThat(near.sendCompletions().take(SECOND.multipliedBy(11)).explanation())
                 .contains("RETRY_EXCEEDED", "lower the MTU");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 150})
+    void idleConnectionsThatThePeerGaveUpInAnOutageEndSoonAfterIt(int oneIn) throws Exception {
+        List<Connection> lost = new ArrayList<>();
+        for (int count = 1; count <= 300; count++) {
+            connect(DEFAULTS, count % oneIn == 0 ? DEFAULTS.peerTimeout(SECOND.multipliedBy(2)) : DEFAULTS);
+            if (count % oneIn == 0) {
+                lost.add(near);
+            }
+        }
+        connect(DEFAULTS);
+        client.injectFaults(Faults.parse("loss=100%"));
+        server.injectFaults(Faults.parse("loss=100%"));
+        network.runFor(SECOND.multipliedBy(10));
+        assertThat(lost).allMatch(Connection::isConnected);
+
+        client.injectFaults(Faults.none());
+        server.injectFaults(Faults.none());
+        network.runFor(SECOND.multipliedBy(8));
+
+        assertThat(lost).noneMatch(Connection::isConnected);
+        assertThat(near.isConnected()).isTrue();
+    }
+
+    @Test
+    void aSendToAQueuePairThatALivePeerHasLostDoesNotWaitForItsTurnAtBeingProbed() throws Exception {
+        for (int count = 0; count < 100; count++) {
+            connect(DEFAULTS);
+        }
+        far.modify(QueuePairAttributes.to(QueuePair.State.RESET));
+        near.post(new Batch().write(1));
+
+        assertThat(near.sendCompletions().take(SECOND.multipliedBy(10)).explanation())
+                .contains("its queue pair no longer answers");
     }
 
     @Test
@@ -193,7 +233,11 @@ class SimulatedEndingsTest {
     }
 
     private void connect(ConnectionOptions options) throws Exception {
-        SimulatedTask<Connection> accepted = network.fork(listener::accept);
+        connect(options, DEFAULTS);
+    }
+
+    private void connect(ConnectionOptions options, ConnectionOptions serverOptions) throws Exception {
+        SimulatedTask<Connection> accepted = network.fork(() -> listener.accept(serverOptions));
         near = client.connect(listener.localAddress(), options);
         far = accepted.join();
     }

@@ -186,7 +186,7 @@ class LocalTransportTest {
         far.received();
         far.received();
         near.received();
-        assertThat(near.process.queuePair(near.queuePair.number()).undeliveredSends())
+        assertThat(near.process.queuePair(near.queuePair.number()).undeliveredSends(Long.MAX_VALUE))
                 .isZero();
     }
 

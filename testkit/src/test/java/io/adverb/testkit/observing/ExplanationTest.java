@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.adverb.Completion;
 import io.adverb.QueuePair;
 import io.adverb.QueuePairAttributes;
-import io.adverb.Region;
 import io.adverb.RemoteRegion;
 import io.adverb.Status;
 import io.adverb.testkit.network.Network;
 import io.adverb.testkit.network.Node;
+import java.lang.foreign.Arena;
 import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -85,16 +85,20 @@ class ExplanationTest {
         ends.far.receive(3, ends.target, 0, 10);
         ends.near.send(4, ends.source, 0, 11);
 
-        assertThat(ends.sent().explanation()).contains("a receive of 11 bytes");
-        assertThat(ends.received().explanation()).contains("longer than the receive's 10 bytes");
+        assertThat(ends.sent().explanation())
+                .contains("longer than the peer's receive", "a receive of 11 bytes")
+                .doesNotContain("atomic");
+        assertThat(ends.received().explanation())
+                .contains("longer than the receive's 10 bytes")
+                .doesNotContain("transport");
         assertThat(ends.far.counters()).containsEntry("invalid_requests", 1L);
     }
 
     @Test
-    void aLocalRegionThatClosesUnderAResendIsNamed() throws Exception {
-        Region brief = ends.near.domain().allocate(8);
-        ends.near.send(6, brief, 0, 8);
-        brief.close();
+    void aLocalRegionWhoseArenaClosesUnderAResendIsNamed() throws Exception {
+        try (Arena arena = Arena.ofShared()) {
+            ends.near.send(6, ends.near.domain().register(arena.allocate(8)), 0, 8);
+        }
 
         Completion failed = ends.sent();
 
@@ -133,7 +137,7 @@ class ExplanationTest {
         ends.far.receive(1, ends.target, 0, 8);
         ends.near.disconnect();
 
-        assertThat(ends.received().explanation()).endsWith(Status.FLUSHED.advice());
+        assertThat(ends.received().explanation()).contains("the peer aborted it");
         assertThat(ends.far.failure()).isNull();
         assertThat(server.device().counters()).containsEntry("queue_pair_failures", 0L);
     }

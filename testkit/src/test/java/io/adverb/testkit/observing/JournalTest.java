@@ -69,7 +69,7 @@ class JournalTest {
             Node server = network.addHost().addNode();
             Ends ends = new Ends(network, client, server);
             ends.near.read(1, ends.source, 0, 8, ends.target.remote(), 0);
-            ends.sent();
+            assertThat(ends.sent().isSuccess()).isFalse();
             ends.near.close();
             network.runFor(Duration.ofSeconds(1));
             InetSocketAddress closed = new InetSocketAddress(server.host().ipv4(), Ends.PORT);

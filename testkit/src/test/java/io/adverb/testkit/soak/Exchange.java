@@ -108,9 +108,9 @@ final class Exchange implements AutoCloseable {
 
     @Override
     public void close() {
-        connection.close();
-        data.close();
-        note.close();
+        try (data; note) {
+            connection.close();
+        }
     }
 
     private void verify(long from, long bytes) {

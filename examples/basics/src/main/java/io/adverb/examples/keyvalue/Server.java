@@ -57,7 +57,9 @@ final class Server {
                 // The next put can come as soon as this one is answered.
                 connection.receive(0, inbox, 0, Entry.BYTES);
                 connection.sendWithImmediate(0, inbox, 0, 0, put(entry));
-                connection.sendCompletions().take(FOREVER);
+                if (!connection.sendCompletions().take(FOREVER).isSuccess()) {
+                    return;
+                }
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
