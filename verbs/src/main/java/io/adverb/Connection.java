@@ -21,6 +21,10 @@ public final class Connection extends QueuePair implements Selectable {
     /** The open regions of {@link #allocate}. Guarded by the device's control lock. */
     final Set<Region> ownRegions = new LinkedHashSet<>(0);
 
+    /** Guarded by the device's {@link ActiveSenders}. */
+    @Nullable
+    Connection nextListed;
+
     private final @Nullable SharedReceiveQueue sharedReceives;
     private final InetSocketAddress localAddress;
     private final InetSocketAddress remoteAddress;
@@ -38,7 +42,7 @@ public final class Connection extends QueuePair implements Selectable {
         localAddress = local;
         remoteAddress = remote;
         id.channel().holder = this;
-        domain.device.connections.add(this);
+        listed = false;
     }
 
     /** Returns this side's address and port. */
@@ -137,7 +141,7 @@ public final class Connection extends QueuePair implements Selectable {
             List<Region> regions;
             synchronized (lifetime.device.control) {
                 super.close();
-                lifetime.device.connections.remove(this);
+                lifetime.device.senders.remove(this);
                 id.channel().close();
                 if (counted) {
                     counted = false;

@@ -33,8 +33,7 @@ public final class Device implements AutoCloseable {
     /** Guards making and closing objects. It is taken before any object's own lock, and never in a callback. */
     final Object control = new Object();
 
-    /** The connections that may have sends to deliver. Guarded by the control lock. */
-    final Set<Connection> connections = new LinkedHashSet<>();
+    final ActiveSenders senders = new ActiveSenders();
 
     private final Set<Lifetime> children = new LinkedHashSet<>();
     private final Set<Capability> capabilities = EnumSet.noneOf(Capability.class);
@@ -236,9 +235,6 @@ public final class Device implements AutoCloseable {
             }
             doomed.sort(Comparator.comparing(child -> child.kind));
             RuntimeException failure = Linger.deliver(this, connections());
-            synchronized (control) {
-                connections.clear();
-            }
             ExitLinger.forget(this);
             for (Lifetime child : doomed) {
                 try {
@@ -294,9 +290,15 @@ public final class Device implements AutoCloseable {
     }
 
     List<Connection> connections() {
+        List<Connection> connections = new ArrayList<>();
         synchronized (control) {
-            return List.copyOf(connections);
+            for (Lifetime child : children) {
+                if (child.owner instanceof Connection connection) {
+                    connections.add(connection);
+                }
+            }
         }
+        return connections;
     }
 
     void adopt(Lifetime child) {

@@ -60,9 +60,9 @@ final class Linger extends Condition {
         Device device = region.domain().device;
         Linger linger = new Linger(device, Occasion.REGION);
         synchronized (device.control) {
-            for (Connection connection : device.connections) {
+            for (Connection connection : device.senders.find()) {
                 long position = connection.driver.sendPositionAfter(region.localKey());
-                if (position != QueuePairDriver.NO_SEND && connection.isConnected()) {
+                if (position != QueuePairDriver.NO_SEND) {
                     linger.add(connection, position, connection.id.peerTimeout());
                 }
             }

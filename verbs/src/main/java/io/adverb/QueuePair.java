@@ -84,6 +84,9 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
     /** Whether the program knows that sends may not have arrived, so that a connection's close need not say so. */
     volatile boolean lossKnown;
 
+    /** False for a connection that must tell {@link ActiveSenders} of its next post. */
+    volatile boolean listed = true;
+
     QueuePair(ProtectionDomain domain, QueuePairOptions asked) {
         Device device = domain.device;
         QueuePairOptions options = asked.fittedTo(device);
@@ -142,7 +145,10 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
     public final boolean send(long id, Region region, long offset, long length) {
         Registration memory = CheckedWorkRequest.checkPiece(Operation.SEND, region, offset, length);
         if (takesFields(memory, length)) {
-            return driver.postSend(Operation.SEND, id, memory.localKey(), memory.address() + offset, length, 0, 0);
+            boolean posted =
+                    driver.postSend(Operation.SEND, id, memory.localKey(), memory.address() + offset, length, 0, 0);
+            listAsSender();
+            return posted;
         }
         synchronized (lock) {
             return postSingle(single.clear().send(id, region, offset, length));
@@ -493,7 +499,7 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
         Arguments.within("the remote region", remoteOffset, length, remote.length());
         Registration memory = CheckedWorkRequest.checkPiece(operation, region, offset, length);
         if (takesFields(memory, length)) {
-            return driver.postSend(
+            boolean posted = driver.postSend(
                     operation,
                     id,
                     memory.localKey(),
@@ -501,6 +507,8 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
                     length,
                     remote.key(),
                     remote.address() + remoteOffset);
+            listAsSender();
+            return posted;
         }
         synchronized (lock) {
             return postSingle(
@@ -517,6 +525,12 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
                 && memory.domain() == domain
                 && sendRules.allowsPlain(length)
                 && !lifetime.isClosed();
+    }
+
+    private void listAsSender() {
+        if (!listed) {
+            domain.device.senders.add((Connection) this);
+        }
     }
 
     private boolean postSingle(Batch batch) {
@@ -543,6 +557,7 @@ public sealed class QueuePair implements AutoCloseable permits Connection {
         sendRules.check(requests, from, to);
         int posted = driver.postSends(requests, from, to);
         sendRules.posted(requests, from, from + posted);
+        listAsSender();
         return posted;
     }
 

@@ -54,7 +54,8 @@ class StatCommandTest {
 
             Region readOnly = device.defaultDomain().allocate(8, Access.REMOTE_READ);
             near.write(2, region, 0, 8, readOnly.remote(), 0);
-            assertThat(near.sendCompletions().take(Duration.ofSeconds(60)).isSuccess()).isFalse();
+            assertThat(near.sendCompletions().take(Duration.ofSeconds(60)).isSuccess())
+                    .isFalse();
 
             assertThat(stat("--pid", SELF)).contains("reliable, error", "    failed: " + far.failure() + "\n");
             assertThat(stat("--pid", SELF, "--json"))

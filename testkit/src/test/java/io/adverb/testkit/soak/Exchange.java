@@ -108,7 +108,8 @@ final class Exchange implements AutoCloseable {
 
     @Override
     public void close() {
-        try (data; note) {
+        try (data;
+                note) {
             connection.close();
         }
     }
