@@ -16,11 +16,6 @@
   <dependencies>
     <dependency>
       <groupId>io.adverb</groupId>
-      <artifactId>adverb-verbs</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>io.adverb</groupId>
       <artifactId>adverb-linux</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -3,7 +3,6 @@ import org.jspecify.annotations.NullMarked;
 /** The layouts of the kernel's RDMA commands. */
 @NullMarked
 module io.adverb.abi {
-    requires io.adverb;
     requires io.adverb.linux;
     requires static org.jspecify;
 

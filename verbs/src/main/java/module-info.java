@@ -12,7 +12,6 @@ module io.adverb {
             io.adverb.nic,
             io.adverb.cli;
     exports io.adverb.spi to
-            io.adverb.abi,
             io.adverb.soft,
             io.adverb.run,
             io.adverb.nic,

@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The commands of the connection manager, each written to its descriptor after a {@link Ucma.CmdHdr}. */
 @SuppressWarnings("ImmutableEnumChecker") // A layout is complete once its class is initialized.
-public enum CmCommand {
+public enum CmCommand implements KernelCommand {
     CREATE_ID(0, Ucma.CreateId.LAYOUT, Ucma.CreateIdResp.LAYOUT),
     DESTROY_ID(1, Ucma.DestroyId.LAYOUT, Ucma.DestroyIdResp.LAYOUT),
     BIND_IP(2, Ucma.BindIp.LAYOUT, null),
@@ -41,37 +41,14 @@ public enum CmCommand {
         int RDMA_CM_EVENT_INTERNAL = 19;
     }
 
-    private static final CmCommand[] ALL = values();
-
-    private final int number;
-    private final Struct request;
-    private final @Nullable Struct response;
+    private final Signature signature;
 
     CmCommand(int number, Struct request, @Nullable Struct response) {
-        this.number = number;
-        this.request = request;
-        this.response = response;
+        signature = new Signature(number, request, response);
     }
 
-    /** The command with this number, or null if there is none here. */
-    public static @Nullable CmCommand of(int number) {
-        for (CmCommand command : ALL) {
-            if (command.number == number) {
-                return command;
-            }
-        }
-        return null;
-    }
-
-    public int number() {
-        return number;
-    }
-
-    public Struct request() {
-        return request;
-    }
-
-    public @Nullable Struct response() {
-        return response;
+    @Override
+    public Signature signature() {
+        return signature;
     }
 }

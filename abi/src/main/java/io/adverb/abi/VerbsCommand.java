@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The verbs commands that rxe's provider issues. */
 @SuppressWarnings("ImmutableEnumChecker") // A layout is complete once its class is initialized.
-public enum VerbsCommand {
+public enum VerbsCommand implements KernelCommand {
     GET_CONTEXT(0, Uverbs.GetContext.LAYOUT, Uverbs.GetContextResp.LAYOUT),
     QUERY_DEVICE(1, Uverbs.QueryDevice.LAYOUT, Uverbs.QueryDeviceResp.LAYOUT),
     QUERY_PORT(2, Uverbs.QueryPort.LAYOUT, Uverbs.QueryPortResp.LAYOUT),
@@ -39,42 +39,19 @@ public enum VerbsCommand {
     EX_CREATE_QP(Uverbs.IB_USER_VERBS_CMD_FLAG_EXTENDED | 24, Uverbs.ExCreateQp.LAYOUT, Uverbs.ExCreateQpResp.LAYOUT),
     EX_MODIFY_QP(Uverbs.IB_USER_VERBS_CMD_FLAG_EXTENDED | 26, Uverbs.ExModifyQp.LAYOUT, Uverbs.ExModifyQpResp.LAYOUT);
 
-    private static final VerbsCommand[] ALL = values();
-
-    private final int number;
-    private final Struct request;
-    private final @Nullable Struct response;
+    private final Signature signature;
 
     VerbsCommand(int number, Struct request, @Nullable Struct response) {
-        this.number = number;
-        this.request = request;
-        this.response = response;
+        signature = new Signature(number, request, response);
     }
 
-    /** The command with this number, or null if there is none here. */
-    public static @Nullable VerbsCommand of(int number) {
-        for (VerbsCommand command : ALL) {
-            if (command.number == number) {
-                return command;
-            }
-        }
-        return null;
-    }
-
-    public int number() {
-        return number;
-    }
-
-    public Struct request() {
-        return request;
-    }
-
-    public @Nullable Struct response() {
-        return response;
+    @Override
+    public Signature signature() {
+        return signature;
     }
 
     /** Whether the structures may be shorter or longer than ours. Others start with the response's address. */
     public boolean isExtended() {
-        return (number & Uverbs.IB_USER_VERBS_CMD_FLAG_EXTENDED) != 0;
+        return (number() & Uverbs.IB_USER_VERBS_CMD_FLAG_EXTENDED) != 0;
     }
 }

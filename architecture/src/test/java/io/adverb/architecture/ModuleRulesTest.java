@@ -28,7 +28,7 @@ class ModuleRulesTest {
             verbs   |
             linux   |
             soft    | io.adverb io.adverb.linux
-            abi     | io.adverb io.adverb.linux
+            abi     | io.adverb.linux
             nic     | io.adverb io.adverb.linux io.adverb.abi
             run     | io.adverb io.adverb.linux io.adverb.abi io.adverb.soft
             bundle  | io.adverb io.adverb.soft io.adverb.nic

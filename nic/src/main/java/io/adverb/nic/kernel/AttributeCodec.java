@@ -4,10 +4,10 @@ import io.adverb.QueuePair.State;
 import io.adverb.QueuePairAttributes;
 import io.adverb.QueuePairAttributes.Name;
 import io.adverb.abi.Codes;
-import io.adverb.abi.Field;
-import io.adverb.abi.QpAttributeCodec;
+import io.adverb.abi.QpMembers;
 import io.adverb.abi.Uverbs;
 import io.adverb.abi.Uverbs.QpAttr;
+import io.adverb.spi.AttributeCodes;
 import io.adverb.spi.Rights;
 import java.lang.foreign.MemorySegment;
 
@@ -18,12 +18,12 @@ final class AttributeCodec {
     private AttributeCodec() {}
 
     static State state(MemorySegment encoded) {
-        return QpAttributeCodec.stateOf(Math.min(QpAttr.QP_STATE.getInt(encoded), Codes.IBV_QPS_ERR));
+        return AttributeCodes.state(Math.min(QpAttr.QP_STATE.getInt(encoded), Codes.IBV_QPS_ERR));
     }
 
     static MemorySegment encode(QueuePairAttributes attributes, KernelPorts ports) {
         MemorySegment encoded = QpAttr.LAYOUT.allocate();
-        int mask = QpAttributeCodec.write(attributes, QpAttr.LAYOUT, encoded);
+        int mask = AttributeCodes.write(attributes, new QpMembers(QpAttr.LAYOUT, encoded)::set);
         if (attributes.has(Name.ACCESS)) {
             QpAttr.QP_ACCESS_FLAGS.set(encoded, Rights.of(attributes.access()) & ~Rights.WINDOW_BIND);
         }
@@ -38,10 +38,9 @@ final class AttributeCodec {
     static QueuePairAttributes decode(MemorySegment encoded, int mask, KernelPorts ports) {
         QueuePairAttributes attributes = QueuePairAttributes.to(state(encoded));
         for (Name name : Name.values()) {
-            Field member =
-                    (mask & QpAttributeCodec.bitOf(name)) == 0 ? null : QpAttributeCodec.memberOf(name, QpAttr.LAYOUT);
-            if (member != null) {
-                attributes = with(attributes, name, member.getInt(encoded));
+            int bit = AttributeCodes.bitOf(name);
+            if ((mask & bit) != 0) {
+                attributes = with(attributes, name, new QpMembers(QpAttr.LAYOUT, encoded).get(bit));
             }
         }
         return (mask & Codes.IBV_QP_AV) == 0
@@ -55,7 +54,7 @@ final class AttributeCodec {
             case STATE, NOTIFY_DRAINED -> attributes;
             case PATH_MTU_BYTES -> attributes.pathMtuBytes(KernelPorts.mtuBytes(number));
             case REMOTE_QUEUE_PAIR_NUMBER -> attributes.remoteQueuePairNumber(number & MAX_24_BITS);
-            default -> QpAttributeCodec.with(attributes, name, number);
+            default -> AttributeCodes.with(attributes, name, number);
         };
     }
 }

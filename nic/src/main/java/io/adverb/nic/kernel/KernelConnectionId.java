@@ -9,11 +9,11 @@ import io.adverb.QueuePairAttributes;
 import io.adverb.RdmaException;
 import io.adverb.RdmaException.Reason;
 import io.adverb.abi.Codes;
-import io.adverb.abi.QpAttributeCodec;
 import io.adverb.abi.Ucma;
 import io.adverb.abi.Uverbs;
 import io.adverb.linux.Errno;
 import io.adverb.linux.ErrnoException;
+import io.adverb.spi.AttributeCodes;
 import io.adverb.spi.ConnectionIdDriver;
 import io.adverb.spi.ConnectionListener;
 import io.adverb.spi.ConnectionNotice;
@@ -296,7 +296,7 @@ final class KernelConnectionId extends KernelObject implements ConnectionIdDrive
                 return Iwarp.attributesFor(state, queryRoute().port());
             }
             MemorySegment encoded = encodedAttributesFor(state);
-            Uverbs.QpAttr.QP_STATE.set(encoded, QpAttributeCodec.codeOf(state));
+            Uverbs.QpAttr.QP_STATE.set(encoded, AttributeCodes.stateCode(state));
             QueuePairAttributes attributes =
                     AttributeCodec.decode(encoded, Uverbs.QpAttr.QP_ATTR_MASK.getInt(encoded), device.ports);
             if (attributes.has(QueuePairAttributes.Name.ACK_TIMEOUT) && !ackTimeoutSet) {
@@ -581,7 +581,7 @@ final class KernelConnectionId extends KernelObject implements ConnectionIdDrive
             throw new IllegalStateException(early);
         }
         try {
-            return raw.attributesFor(QpAttributeCodec.codeOf(state));
+            return raw.attributesFor(AttributeCodes.stateCode(state));
         } catch (ErrnoException failure) {
             boolean tooEarly = phase != Phase.REQUESTED && failure.errno() == Errno.EINVAL;
             throw tooEarly ? new IllegalStateException(early, failure) : unlessWithdrawn(failure);

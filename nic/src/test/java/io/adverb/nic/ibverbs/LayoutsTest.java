@@ -9,6 +9,7 @@ import io.adverb.abi.Codes;
 import io.adverb.abi.Field;
 import io.adverb.abi.Field.Kind;
 import io.adverb.abi.Ioctl;
+import io.adverb.abi.KernelCommand;
 import io.adverb.abi.Nldev;
 import io.adverb.abi.Rxe;
 import io.adverb.abi.Struct;
@@ -64,11 +65,12 @@ class LayoutsTest {
                             + command.name().substring(3) + ")"
                     : "IB_USER_VERBS_CMD_" + command;
             claims.add("(int) " + name + " == " + command.number());
-            assertThat(VerbsCommand.of(command.number())).isSameAs(command);
+            assertThat(KernelCommand.find(VerbsCommand.values(), command.number()))
+                    .isSameAs(command);
         }
         for (CmCommand command : EnumSet.complementOf(EnumSet.of(CmCommand.WRITE_CM_EVENT))) {
             claims.add("RDMA_USER_CM_CMD_" + command + " == " + command.number());
-            assertThat(CmCommand.of(command.number())).isSameAs(command);
+            assertThat(KernelCommand.find(CmCommand.values(), command.number())).isSameAs(command);
         }
         assertThat(compilerErrors(KERNEL_HEADERS, claims)).isEmpty();
     }

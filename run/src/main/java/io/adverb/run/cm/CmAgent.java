@@ -9,7 +9,6 @@ import io.adverb.PortSpace;
 import io.adverb.abi.CmCommand;
 import io.adverb.abi.Codes;
 import io.adverb.abi.Field;
-import io.adverb.abi.Struct;
 import io.adverb.abi.Ucma;
 import io.adverb.abi.Ucma.ConnParam;
 import io.adverb.linux.Errno;
@@ -355,15 +354,7 @@ public final class CmAgent implements AutoCloseable {
     }
 
     private void trace(UcmaRequest request, @Nullable CommandError refusal) {
-        if (log.isTracing()) {
-            Struct response = request.command().response();
-            log.traceCommand(
-                    request.call().threadId(),
-                    request.command().name(),
-                    request.command().request().describe(request.in()),
-                    response == null ? "" : response.describe(request.out()),
-                    refusal);
-        }
+        log.traceCommand(request.call().threadId(), request.command(), request.in(), request.out(), refusal);
     }
 
     int newHandle() {

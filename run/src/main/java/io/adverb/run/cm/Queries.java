@@ -3,7 +3,7 @@ package io.adverb.run.cm;
 import io.adverb.AddressVector;
 import io.adverb.QueuePairAttributes;
 import io.adverb.abi.Codes;
-import io.adverb.abi.QpAttributeCodec;
+import io.adverb.abi.QpMembers;
 import io.adverb.abi.SockaddrCodec;
 import io.adverb.abi.Ucma;
 import io.adverb.abi.Ucma.InitQpAttr;
@@ -19,6 +19,7 @@ import io.adverb.run.device.NativeDevice;
 import io.adverb.run.device.NativeDevices;
 import io.adverb.run.device.Vectors;
 import io.adverb.run.program.CommandError;
+import io.adverb.spi.AttributeCodes;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -68,7 +69,7 @@ final class Queries {
             PathRec.REVERSIBLE.set(path, 1);
             PathRec.NUMB_PATH.set(path, 1);
             PathRec.MTU_SELECTOR.set(path, SELECT_EXACTLY);
-            PathRec.MTU.set(path, QpAttributeCodec.mtuCode(id.driver().pathMtuBytes()));
+            PathRec.MTU.set(path, AttributeCodes.mtuCode(id.driver().pathMtuBytes()));
             PathRec.RATE_SELECTOR.set(path, SELECT_EXACTLY);
             PathRec.RATE.set(path, RATE_10_GBPS);
             PathRec.PACKET_LIFE_TIME_SELECTOR.set(path, SELECT_EXACTLY);
@@ -88,8 +89,8 @@ final class Queries {
     void queuePairAttributes(UcmaRequest request, ProgramCmId id) {
         MemorySegment out = request.response(InitQpAttr.RESPONSE);
         QueuePairAttributes attributes =
-                id.driver().attributesFor(QpAttributeCodec.stateOf(InitQpAttr.QP_STATE.getInt(request.in())));
-        int mask = QpAttributeCodec.write(attributes, QpAttr.LAYOUT, out);
+                id.driver().attributesFor(AttributeCodes.state(InitQpAttr.QP_STATE.getInt(request.in())));
+        int mask = AttributeCodes.write(attributes, new QpMembers(QpAttr.LAYOUT, out)::set);
         if (attributes.has(QueuePairAttributes.Name.ADDRESS_VECTOR)) {
             Vectors.toAhAttr(
                     attributes.addressVector(), devices.gidsOf(attributes.addressVector()), QpAttr.AH_ATTR.slice(out));
@@ -143,7 +144,7 @@ final class Queries {
                 .put((byte) 0x81)
                 .putShort((short) DEFAULT_PARTITION)
                 .putShort((short) route.serviceLevel())
-                .put((byte) (exactly | QpAttributeCodec.mtuCode(id.driver().pathMtuBytes())))
+                .put((byte) (exactly | AttributeCodes.mtuCode(id.driver().pathMtuBytes())))
                 .put((byte) (exactly | RATE_10_GBPS))
                 .put((byte) (exactly | PACKET_LIFE_TIME));
         MemorySegment data = out.asSlice(headerBytes);

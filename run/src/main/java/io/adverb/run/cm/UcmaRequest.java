@@ -2,6 +2,7 @@ package io.adverb.run.cm;
 
 import io.adverb.abi.CmCommand;
 import io.adverb.abi.Field;
+import io.adverb.abi.KernelCommand;
 import io.adverb.abi.Struct;
 import io.adverb.abi.Ucma;
 import io.adverb.abi.Ucma.CmdHdr;
@@ -28,7 +29,7 @@ final class UcmaRequest {
         CommandError.unless(bytes >= headerBytes, Errno.EINVAL, "the write is shorter than a header");
         MemorySegment header = call.read(address, headerBytes);
         int number = CmdHdr.CMD.getInt(header);
-        CmCommand known = CmCommand.of(number);
+        CmCommand known = KernelCommand.find(CmCommand.values(), number);
         if (known == null) {
             throw new CommandError(number == GET_OPTION ? Errno.ENOSYS : Errno.EINVAL, "there is no command " + number);
         }

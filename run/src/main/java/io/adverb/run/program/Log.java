@@ -1,7 +1,10 @@
 package io.adverb.run.program;
 
+import io.adverb.abi.KernelCommand;
+import io.adverb.abi.Struct;
 import io.adverb.linux.Errno;
 import java.io.PrintStream;
+import java.lang.foreign.MemorySegment;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +38,20 @@ public final class Log {
             String result =
                     refusal == null ? "0 " + response : Errno.name(refusal.errno()) + ": " + refusal.getMessage();
             trace(threadId, name + "(" + request + ") = " + result.strip());
+        }
+    }
+
+    /** Prints a command that could be read, if tracing. */
+    public void traceCommand(
+            int threadId, KernelCommand command, MemorySegment in, MemorySegment out, @Nullable CommandError refusal) {
+        if (tracing) {
+            Struct response = command.response();
+            traceCommand(
+                    threadId,
+                    command.name(),
+                    command.request().describe(in),
+                    response == null ? "" : response.describe(out),
+                    refusal);
         }
     }
 

@@ -2,10 +2,11 @@ package io.adverb.run.verbs;
 
 import io.adverb.abi.Codes;
 import io.adverb.abi.Nldev;
-import io.adverb.abi.QpAttributeCodec;
+import io.adverb.abi.QpMembers;
 import io.adverb.abi.Uverbs;
 import io.adverb.run.device.NetlinkAttributes;
 import io.adverb.soft.SoftDomain;
+import io.adverb.spi.AttributeCodes;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,7 +63,7 @@ final class ObjectDescriptions {
 
     private static NetlinkAttributes describe(NativeQueuePair queuePair) {
         MemorySegment attr = Uverbs.QpAttr.LAYOUT.allocate();
-        QpAttributeCodec.write(queuePair.driver.query(), Uverbs.QpAttr.LAYOUT, attr);
+        AttributeCodes.write(queuePair.driver.query(), new QpMembers(Uverbs.QpAttr.LAYOUT, attr)::set);
         int type = switch (queuePair.plan.type()) {
             case RELIABLE -> Codes.IBV_QPT_RC;
             case UNRELIABLE -> Codes.IBV_QPT_UC;

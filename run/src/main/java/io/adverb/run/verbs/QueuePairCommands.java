@@ -6,7 +6,7 @@ import io.adverb.QueuePairAttributes;
 import io.adverb.QueuePairAttributes.Name;
 import io.adverb.abi.Codes;
 import io.adverb.abi.Field;
-import io.adverb.abi.QpAttributeCodec;
+import io.adverb.abi.QpMembers;
 import io.adverb.abi.Rxe;
 import io.adverb.abi.SockaddrCodec;
 import io.adverb.abi.Uverbs.AttachMcast;
@@ -32,6 +32,7 @@ import io.adverb.run.program.Log;
 import io.adverb.soft.SoftDevice;
 import io.adverb.soft.SoftDomain;
 import io.adverb.spi.AddressHandleDriver;
+import io.adverb.spi.AttributeCodes;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.util.ArrayList;
@@ -115,7 +116,7 @@ final class QueuePairCommands {
                 Errno.EOPNOTSUPP,
                 "an attribute is not supported");
         CommandError.unless((mask & Codes.IBV_QP_CAP) == 0, Errno.EINVAL, "a queue pair cannot be resized");
-        QueuePairAttributes change = QpAttributeCodec.read(in);
+        QueuePairAttributes change = AttributeCodes.read(mask, new QpMembers(ModifyQp.LAYOUT, in)::get);
         CommandError.unless(
                 !change.has(Name.PARTITION_KEY_INDEX) || change.partitionKeyIndex() == 0,
                 Errno.EINVAL,
@@ -169,8 +170,8 @@ final class QueuePairCommands {
         NativeQueuePair queuePair = context.handles.get(QueryQp.QP_HANDLE.getInt(request.in()), NativeQueuePair.class);
         QueuePairAttributes attributes = queuePair.driver.query();
         MemorySegment out = request.out();
-        QpAttributeCodec.write(attributes, QueryQpResp.LAYOUT, out);
-        QueryQpResp.CUR_QP_STATE.set(out, QpAttributeCodec.codeOf(attributes.state()));
+        AttributeCodes.write(attributes, new QpMembers(QueryQpResp.LAYOUT, out)::set);
+        QueryQpResp.CUR_QP_STATE.set(out, AttributeCodes.stateCode(attributes.state()));
         QueryQpResp.SQ_DRAINING.set(out, attributes.draining() ? 1 : 0);
         QueryQpResp.SQ_SIG_ALL.set(out, queuePair.plan.signalAll() ? 1 : 0);
         queuePair.describeCapacity(out.asSlice(QueryQpResp.MAX_SEND_WR.offset()));

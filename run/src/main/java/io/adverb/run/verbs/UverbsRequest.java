@@ -2,6 +2,7 @@ package io.adverb.run.verbs;
 
 import io.adverb.abi.Field;
 import io.adverb.abi.Ioctl;
+import io.adverb.abi.KernelCommand;
 import io.adverb.abi.Struct;
 import io.adverb.abi.Uverbs;
 import io.adverb.abi.VerbsCommand;
@@ -39,7 +40,9 @@ final class UverbsRequest {
         driverIn = ioctl.get(Ioctl.UVERBS_ATTR_UHW_IN);
         driverOut = ioctl.get(Ioctl.UVERBS_ATTR_UHW_OUT);
         CommandError.unless(number.bytes() == Long.BYTES, Errno.EINVAL, "the ioctl names no command");
-        VerbsCommand known = number.data() >>> Integer.SIZE == 0 ? VerbsCommand.of((int) number.data()) : null;
+        VerbsCommand known = number.data() >>> Integer.SIZE == 0
+                ? KernelCommand.find(VerbsCommand.values(), (int) number.data())
+                : null;
         if (known == null) {
             throw new CommandError(
                     Errno.EOPNOTSUPP, "command 0x" + Long.toHexString(number.data()) + " is not supported");

@@ -2,7 +2,6 @@ package io.adverb.run.verbs;
 
 import io.adverb.DeviceEvent;
 import io.adverb.abi.Ioctl;
-import io.adverb.abi.Struct;
 import io.adverb.abi.Uverbs;
 import io.adverb.abi.Uverbs.GetContextResp;
 import io.adverb.abi.VerbsCommand;
@@ -188,20 +187,11 @@ public final class VerbsAgent implements AutoCloseable {
     }
 
     private void trace(Call call, @Nullable UverbsRequest request, @Nullable CommandError refusal) {
-        if (!log.isTracing()) {
-            return;
-        }
         if (request == null) {
             log.traceCommand(call.threadId(), "ioctl", "", "", refusal);
-            return;
+        } else {
+            log.traceCommand(call.threadId(), request.command(), request.in(), request.out(), refusal);
         }
-        Struct response = request.command().response();
-        log.traceCommand(
-                call.threadId(),
-                request.command().name(),
-                request.command().request().describe(request.in()),
-                response == null ? "" : response.describe(request.out()),
-                refusal);
     }
 
     /** Frees all that programs have left. */
