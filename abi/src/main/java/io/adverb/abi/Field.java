@@ -70,6 +70,29 @@ public record Field(
         }
     }
 
+    /** Reads this field from a little-endian copy of its structure, which is cheaper than a segment until fully compiled. */
+    public long getLong(long[] words) {
+        return getLong(words, 0);
+    }
+
+    public long getLong(long[] words, int base) {
+        int at = base + offset;
+        return words[at >> 3] >>> (at << 3) & lowBits();
+    }
+
+    public int getInt(long[] words) {
+        return (int) getLong(words, 0);
+    }
+
+    public void set(long[] words, long value) {
+        int shift = offset << 3;
+        words[offset >> 3] = (words[offset >> 3] & ~(lowBits() << shift)) | (value & lowBits()) << shift;
+    }
+
+    private long lowBits() {
+        return -1L >>> -(size << 3);
+    }
+
     public byte[] getBytes(MemorySegment struct) {
         return slice(struct).toArray(JAVA_BYTE);
     }

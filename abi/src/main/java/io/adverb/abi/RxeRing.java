@@ -1,6 +1,7 @@
 package io.adverb.abi;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.adverb.abi.Rxe.QueueBuf;
 import java.lang.foreign.MemorySegment;
@@ -62,6 +63,15 @@ public final class RxeRing {
     /** Where in {@link #memory} the entry at {@code index} starts. */
     public long slot(int index) {
         return FIRST_SLOT + ((long) (index & mask) << slotShift);
+    }
+
+    /** Copies the start of an entry, as far as the array goes. */
+    public void read(int index, long[] words) {
+        MemorySegment.copy(memory, JAVA_LONG, slot(index), words, 0, words.length);
+    }
+
+    public void write(int index, long[] words) {
+        MemorySegment.copy(words, 0, memory, JAVA_LONG, slot(index), words.length);
     }
 
     public int next(int index) {

@@ -12,7 +12,6 @@ import io.adverb.run.program.CommandError;
 import io.adverb.run.program.EventPipe;
 import io.adverb.run.verbs.ContextFile.SharedRing;
 import io.adverb.spi.CompletionRecord;
-import java.lang.foreign.MemorySegment;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -36,11 +35,16 @@ final class ProgramCompletionQueue {
 
     final AsyncEvents asyncEvents;
     private final @Nullable EventPipe channel;
+    private final long[] entry = new long[ENTRY_BYTES / Long.BYTES];
     private final long[] notification;
     private final Consumer<ProgramCompletionQueue> onUnpublished;
     private SharedRing shared;
     private RxeRing ring;
     private int written;
+
+    /** Where the consumer was last seen, so that its cache line is fetched only when the ring seems full. */
+    private int knownConsumer;
+
     private boolean hasUnpublished;
     private boolean hasSolicited;
     private boolean hasOverrun;
@@ -63,35 +67,33 @@ final class ProgramCompletionQueue {
 
     /** Writes a completion, with the program's own ID for the request and the status that it is to see, or returns false if there is no room. */
     boolean add(CompletionRecord record, long id, Status status, boolean solicited) {
-        if (hasOverrun || ring.next(written) == ring.consumer()) {
+        if (ring.next(written) == knownConsumer) {
+            knownConsumer = ring.consumer();
+        }
+        if (hasOverrun || ring.next(written) == knownConsumer) {
             if (!hasOverrun) {
                 hasOverrun = true;
                 asyncEvents.onEvent(DeviceEvent.Type.COMPLETION_QUEUE_ERROR, 0);
             }
             return false;
         }
-        MemorySegment memory = ring.memory();
-        long at = ring.slot(written);
         boolean hasImmediate = (record.flags & CompletionRecord.HAS_IMMEDIATE) != 0;
         boolean hasHeader = (record.flags & CompletionRecord.HAS_ROUTING_HEADER) != 0;
-        Wc.WR_ID.set(memory, at, id);
-        Wc.STATUS.set(memory, at, codeOf(status));
-        Wc.OPCODE.set(memory, at, codeOf(record.operation));
-        Wc.BYTE_LEN.set(memory, at, record.lengthBytes);
-        Wc.EX.set(memory, at, hasImmediate ? Integer.reverseBytes(record.immediate) : record.immediate);
-        Wc.QP_NUM.set(memory, at, record.queuePairNumber);
-        Wc.SRC_QP.set(memory, at, record.sourceQueuePair);
+        Wc.WR_ID.set(entry, id);
+        Wc.STATUS.set(entry, codeOf(status));
+        Wc.OPCODE.set(entry, codeOf(record.operation));
+        Wc.BYTE_LEN.set(entry, record.lengthBytes);
+        Wc.EX.set(entry, hasImmediate ? Integer.reverseBytes(record.immediate) : record.immediate);
+        Wc.QP_NUM.set(entry, record.queuePairNumber);
+        Wc.SRC_QP.set(entry, record.sourceQueuePair);
         Wc.WC_FLAGS.set(
-                memory,
-                at,
+                entry,
                 (hasImmediate ? Codes.IBV_WC_WITH_IMM : 0)
                         | (hasHeader ? Codes.IBV_WC_GRH : 0)
                         | ((record.flags & CompletionRecord.HAS_INVALIDATED_KEY) != 0 ? Codes.IBV_WC_WITH_INV : 0));
-        Wc.SL.set(
-                memory,
-                at,
-                !hasHeader ? 0 : (record.flags & CompletionRecord.IS_IPV4) != 0 ? IPV4_PACKET : IPV6_PACKET);
-        Wc.PORT_NUM.set(memory, at, 1);
+        Wc.SL.set(entry, !hasHeader ? 0 : (record.flags & CompletionRecord.IS_IPV4) != 0 ? IPV4_PACKET : IPV6_PACKET);
+        Wc.PORT_NUM.set(entry, 1);
+        ring.write(written, entry);
         written = ring.next(written);
         if (!hasUnpublished) {
             hasUnpublished = true;
@@ -139,6 +141,7 @@ final class ProgramCompletionQueue {
         ring = shared.ring();
         old.moveTo(ring, first, held);
         written = held;
+        knownConsumer = 0;
         return shared;
     }
 

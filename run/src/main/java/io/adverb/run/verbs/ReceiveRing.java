@@ -13,12 +13,17 @@ import java.lang.foreign.MemorySegment;
 /** A program's ring of receives. Posting one rings no doorbell, so each is fetched just when the adapter needs it. */
 final class ReceiveRing {
     private final int maxPieces;
+    private final long[] entry;
     private SharedRing shared;
     private RxeRing ring;
     private int next;
 
+    /** Where the producer was last seen, so that its cache line is not fetched for each receive. */
+    private int knownEnd;
+
     ReceiveRing(ContextFile file, int depth, int maxPieces) {
         this.maxPieces = maxPieces;
+        entry = new long[entryBytes() / Long.BYTES];
         shared = file.newRing(depth, entryBytes());
         ring = shared.ring();
     }
@@ -41,14 +46,16 @@ final class ReceiveRing {
 
     /** Moves the oldest receive into a request, or returns false if there is none. */
     boolean take(WorkRequest request, BounceBuffers staging) {
-        if (next == ring.producer()) {
-            return false;
+        if (next == knownEnd) {
+            knownEnd = ring.producer();
+            if (next == knownEnd) {
+                return false;
+            }
         }
-        MemorySegment memory = ring.memory();
-        long at = ring.slot(next);
-        request.reset(Operation.RECEIVE, RecvWqe.WR_ID.getLong(memory, at), WorkRequest.SIGNALLED);
-        long count = RecvWqe.NUM_SGE.getLong(memory, at);
-        if (!SendDecoder.addPieces(request, memory, at + RecvWqe.DATA.offset(), count, maxPieces)) {
+        ring.read(next, entry);
+        request.reset(Operation.RECEIVE, RecvWqe.WR_ID.getLong(entry), WorkRequest.SIGNALLED);
+        long count = RecvWqe.NUM_SGE.getLong(entry);
+        if (!SendDecoder.addPieces(request, entry, RecvWqe.DATA.offset(), count, maxPieces)) {
             SendRing.doom(request, Operation.RECEIVE);
         }
         if (request.pieces.count() == 1) {
@@ -68,10 +75,12 @@ final class ReceiveRing {
         ring = shared.ring();
         old.moveTo(ring, next, held);
         next = 0;
+        knownEnd = 0;
     }
 
     void clear() {
         next = ring.producer();
+        knownEnd = next;
         ring.setConsumer(next);
     }
 

@@ -1,7 +1,5 @@
 package io.adverb.run.verbs;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
-
 import io.adverb.Operation;
 import io.adverb.QueuePair;
 import io.adverb.Status;
@@ -9,15 +7,15 @@ import io.adverb.abi.Codes;
 import io.adverb.abi.Flush;
 import io.adverb.abi.Rxe.SendWqe;
 import io.adverb.abi.Rxe.Sge;
+import io.adverb.abi.RxeRing;
 import io.adverb.run.device.GidTable;
 import io.adverb.spi.AddressHandleDriver;
 import io.adverb.spi.WorkRequest;
-import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns an entry of a send ring into the adapter's request. The program can change the entry at any moment, so each
- * member is read once, and checked after it is read.
+ * Turns an entry of a send ring into the adapter's request. The program can change the entry at any moment, so it
+ * is copied, and the copy is checked.
  */
 final class SendDecoder {
     private static final int KEY_TAG_MASK = 0xff;
@@ -28,32 +26,45 @@ final class SendDecoder {
     private final int inlineBytes;
     private final Handles handles;
     private final GidTable gids;
+    private final RxeRing ring;
+    private final long[] entry;
+    private int index;
 
-    SendDecoder(QueuePair.Type type, int maxPieces, int inlineBytes, UverbsContext context) {
+    SendDecoder(RxeRing ring, QueuePair.Type type, int maxPieces, int inlineBytes, UverbsContext context) {
+        this.ring = ring;
         this.type = type;
         this.maxPieces = maxPieces;
         this.inlineBytes = inlineBytes;
         handles = context.handles;
         gids = context.device.gids();
+        entry = new long[(SendWqe.DATA.offset() + Math.max(maxPieces * Sge.LAYOUT.size(), Long.BYTES)) / Long.BYTES];
+    }
+
+    /** Copies the entry that is to be decoded, and returns the copy. */
+    long[] load(int ringIndex) {
+        index = ringIndex;
+        ring.read(index, entry);
+        return entry;
     }
 
     /** Adds a scatter list to a request, and returns false if it is too long. */
-    static boolean addPieces(WorkRequest request, MemorySegment memory, long at, long count, int maxPieces) {
+    static boolean addPieces(WorkRequest request, long[] entry, int at, long count, int maxPieces) {
         if (count > maxPieces) {
             return false;
         }
-        for (long piece = at, end = at + count * Sge.LAYOUT.size(); piece < end; piece += Sge.LAYOUT.size()) {
-            long bytes = Sge.LENGTH.getLong(memory, piece);
+        for (int piece = at, end = at + (int) count * Sge.LAYOUT.size(); piece < end; piece += Sge.LAYOUT.size()) {
+            long bytes = Sge.LENGTH.getLong(entry, piece);
             if (bytes > 0) {
-                request.addPiece(Sge.LKEY.getInt(memory, piece), Sge.ADDR.getLong(memory, piece), bytes);
+                request.addPiece((int) Sge.LKEY.getLong(entry, piece), Sge.ADDR.getLong(entry, piece), bytes);
             }
         }
         return true;
     }
 
     /** Fills a request, always signalled, and returns {@code SUCCESS} or the status with which it must fail. */
-    Status decode(MemorySegment memory, long at, int flags, WorkRequest request) {
-        int opcode = SendWqe.OPCODE.getInt(memory, at);
+    Status decode(WorkRequest request) {
+        int flags = SendWqe.SEND_FLAGS.getInt(entry);
+        int opcode = SendWqe.OPCODE.getInt(entry);
         Operation operation = operationOf(opcode);
         if (operation == null || !isAllowed(operation, opcode)) {
             return Status.LOCAL_OPERATION_ERROR;
@@ -64,9 +75,9 @@ final class SendDecoder {
                 WorkRequest.SIGNALLED
                         | ((flags & Codes.IBV_SEND_FENCE) != 0 ? WorkRequest.FENCE : 0)
                         | ((flags & Codes.IBV_SEND_SOLICITED) != 0 ? WorkRequest.SOLICITED : 0));
-        request.remoteAddress = SendWqe.REMOTE_ADDR.getLong(memory, at);
-        request.remoteKey = SendWqe.RKEY.getInt(memory, at);
-        int extra = SendWqe.EX.getInt(memory, at);
+        request.remoteAddress = SendWqe.REMOTE_ADDR.getLong(entry);
+        request.remoteKey = SendWqe.RKEY.getInt(entry);
+        int extra = SendWqe.EX.getInt(entry);
         if (opcode == Codes.IBV_WR_SEND_WITH_IMM || opcode == Codes.IBV_WR_RDMA_WRITE_WITH_IMM) {
             request.flags |= WorkRequest.WITH_IMMEDIATE;
             request.immediate = Integer.reverseBytes(extra);
@@ -74,30 +85,30 @@ final class SendDecoder {
             request.flags |= WorkRequest.WITH_INVALIDATE;
             request.remoteKey = extra;
         }
-        if (type == QueuePair.Type.DATAGRAM && !addDestination(memory, at, request)) {
+        if (type == QueuePair.Type.DATAGRAM && !addDestination(request)) {
             return Status.LOCAL_OPERATION_ERROR;
         }
         return switch (operation) {
             case SEND, WRITE -> {
-                Status status = addData(memory, at, (flags & Codes.IBV_SEND_INLINE) != 0, request);
+                Status status = addData((flags & Codes.IBV_SEND_INLINE) != 0, request);
                 // The route may carry more than the port, as loopback does.
                 boolean isTooLong = type == QueuePair.Type.DATAGRAM && request.lengthBytes > gids.portMtuBytes();
                 yield isTooLong ? Status.LOCAL_LENGTH_ERROR : status;
             }
-            case READ -> addPieces(memory, at, SendWqe.NUM_SGE.getLong(memory, at), request);
-            case COMPARE_AND_SWAP, FETCH_AND_ADD -> addAtomic(memory, at, request);
-            case BIND_WINDOW -> addWindow(memory, at, request);
+            case READ -> addPieces(SendWqe.NUM_SGE.getLong(entry), request);
+            case COMPARE_AND_SWAP, FETCH_AND_ADD -> addAtomic(request);
+            case BIND_WINDOW -> addWindow(request);
             case ATOMIC_WRITE -> {
-                request.operand = memory.get(JAVA_LONG_UNALIGNED, at + SendWqe.DATA.offset());
+                request.operand = entry[SendWqe.DATA.offset() / Long.BYTES];
                 request.lengthBytes = Long.BYTES;
                 yield Status.SUCCESS;
             }
             case FLUSH -> {
-                request.remoteKey = Flush.Wqe.RKEY.getInt(memory, at);
-                request.operand = SendWqe.LENGTH.getLong(memory, at);
+                request.remoteKey = Flush.Wqe.RKEY.getInt(entry);
+                request.operand = SendWqe.LENGTH.getLong(entry);
                 request.expected =
-                        (Flush.Wqe.TYPE.getInt(memory, at) & (WorkRequest.FLUSH_GLOBAL | WorkRequest.FLUSH_PERSISTENT))
-                                | (Flush.Wqe.LEVEL.getInt(memory, at) == 0 ? 0 : WorkRequest.FLUSH_WHOLE_REGION);
+                        (Flush.Wqe.TYPE.getInt(entry) & (WorkRequest.FLUSH_GLOBAL | WorkRequest.FLUSH_PERSISTENT))
+                                | (Flush.Wqe.LEVEL.getInt(entry) == 0 ? 0 : WorkRequest.FLUSH_WHOLE_REGION);
                 yield Status.SUCCESS;
             }
             case INVALIDATE -> {
@@ -108,59 +119,56 @@ final class SendDecoder {
         };
     }
 
-    private boolean addDestination(MemorySegment memory, long at, WorkRequest request) {
-        request.addressHandle = handles.find(SendWqe.AH_NUM.getInt(memory, at), AddressHandleDriver.class);
-        request.remoteQueuePair = SendWqe.REMOTE_QPN.getInt(memory, at) & 0xffffff;
-        request.queueKey = SendWqe.REMOTE_QKEY.getInt(memory, at);
+    private boolean addDestination(WorkRequest request) {
+        request.addressHandle = handles.find(SendWqe.AH_NUM.getInt(entry), AddressHandleDriver.class);
+        request.remoteQueuePair = SendWqe.REMOTE_QPN.getInt(entry) & 0xffffff;
+        request.queueKey = SendWqe.REMOTE_QKEY.getInt(entry);
         return request.addressHandle != null;
     }
 
     /** Some versions of the library put data inline without setting the flag, and then leave the list empty. */
-    private Status addData(MemorySegment memory, long at, boolean isInline, WorkRequest request) {
-        long count = SendWqe.NUM_SGE.getLong(memory, at);
+    private Status addData(boolean isInline, WorkRequest request) {
+        long count = SendWqe.NUM_SGE.getLong(entry);
         if (!isInline && count > 0) {
-            return addPieces(memory, at, count, request);
+            return addPieces(count, request);
         }
-        long bytes = SendWqe.LENGTH.getLong(memory, at);
+        long bytes = SendWqe.LENGTH.getLong(entry);
         if (bytes > inlineBytes) {
             return Status.LOCAL_LENGTH_ERROR;
         }
-        request.inlineData = bytes == 0 ? null : memory;
-        request.inlineOffset = at + SendWqe.DATA.offset();
+        request.inlineData = bytes == 0 ? null : ring.memory();
+        request.inlineOffset = ring.slot(index) + SendWqe.DATA.offset();
         request.lengthBytes = bytes;
         return Status.SUCCESS;
     }
 
-    private Status addPieces(MemorySegment memory, long at, long count, WorkRequest request) {
-        if (!addPieces(request, memory, at + SendWqe.DATA.offset(), count, maxPieces)) {
+    private Status addPieces(long count, WorkRequest request) {
+        if (!addPieces(request, entry, SendWqe.DATA.offset(), count, maxPieces)) {
             return Status.LOCAL_OPERATION_ERROR;
         }
         return request.lengthBytes > MAX_MESSAGE_BYTES ? Status.LOCAL_LENGTH_ERROR : Status.SUCCESS;
     }
 
     /** The result goes to the first eight bytes of a buffer that may be longer. */
-    private Status addAtomic(MemorySegment memory, long at, WorkRequest request) {
-        long compareOrAdd = SendWqe.COMPARE_ADD.getLong(memory, at);
-        request.remoteKey = SendWqe.ATOMIC_RKEY.getInt(memory, at);
+    private Status addAtomic(WorkRequest request) {
+        long compareOrAdd = SendWqe.COMPARE_ADD.getLong(entry);
+        request.remoteKey = SendWqe.ATOMIC_RKEY.getInt(entry);
         request.expected = compareOrAdd;
-        request.operand =
-                request.operation == Operation.FETCH_AND_ADD ? compareOrAdd : SendWqe.SWAP.getLong(memory, at);
-        long piece = at + SendWqe.DATA.offset();
-        if (maxPieces == 0
-                || SendWqe.NUM_SGE.getInt(memory, at) == 0
-                || Sge.LENGTH.getLong(memory, piece) < Long.BYTES) {
+        request.operand = request.operation == Operation.FETCH_AND_ADD ? compareOrAdd : SendWqe.SWAP.getLong(entry);
+        int piece = SendWqe.DATA.offset();
+        if (maxPieces == 0 || SendWqe.NUM_SGE.getInt(entry) == 0 || Sge.LENGTH.getLong(entry, piece) < Long.BYTES) {
             return Status.LOCAL_LENGTH_ERROR;
         }
-        request.addPiece(Sge.LKEY.getInt(memory, piece), Sge.ADDR.getLong(memory, piece), Long.BYTES);
+        request.addPiece((int) Sge.LKEY.getLong(entry, piece), Sge.ADDR.getLong(entry, piece), Long.BYTES);
         return Status.SUCCESS;
     }
 
-    private static Status addWindow(MemorySegment memory, long at, WorkRequest request) {
-        long bytes = SendWqe.MW_LENGTH.getLong(memory, at);
-        request.addPiece(SendWqe.MW_MR_LKEY.getInt(memory, at), SendWqe.MW_ADDR.getLong(memory, at), bytes);
-        request.remoteKey = (SendWqe.MW_RKEY.getInt(memory, at) & ~KEY_TAG_MASK)
-                | (SendWqe.MW_NEW_RKEY.getInt(memory, at) & KEY_TAG_MASK);
-        request.windowRights = SendWqe.MW_ACCESS.getInt(memory, at);
+    private Status addWindow(WorkRequest request) {
+        long bytes = SendWqe.MW_LENGTH.getLong(entry);
+        request.addPiece(SendWqe.MW_MR_LKEY.getInt(entry), SendWqe.MW_ADDR.getLong(entry), bytes);
+        request.remoteKey =
+                (SendWqe.MW_RKEY.getInt(entry) & ~KEY_TAG_MASK) | (SendWqe.MW_NEW_RKEY.getInt(entry) & KEY_TAG_MASK);
+        request.windowRights = SendWqe.MW_ACCESS.getInt(entry);
         return bytes < 0 ? Status.WINDOW_BIND_ERROR : Status.SUCCESS;
     }
 

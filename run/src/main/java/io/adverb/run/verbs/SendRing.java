@@ -28,6 +28,7 @@ final class SendRing {
     private final boolean[] signalled;
     private final Status[] verdicts;
 
+    private int end;
     private int fetched;
     private int completed;
 
@@ -46,21 +47,22 @@ final class SendRing {
         return Math.min(ring.capacity() + 1, MAX_IN_FLIGHT);
     }
 
+    /** Tells whether the last fetch left requests for lack of room. Later ones come with a doorbell. */
     boolean hasWaiting() {
-        return fetched != ring.producer();
+        return fetched != end;
     }
 
     /** Posts as much as the adapter has room for. A request may complete before its post returns. */
     void fetch(QueuePairDriver driver, BounceBuffers staging) {
-        int end = ring.producer();
+        end = ring.producer();
         boolean isRun = ring.distance(fetched, end) > 1;
         while (fetched != end && ring.distance(completed, fetched) < ids.length - 1) {
-            long at = ring.slot(fetched);
+            long[] entry = decoder.load(fetched);
             int place = fetched & (ids.length - 1);
-            int flags = SendWqe.SEND_FLAGS.getInt(ring.memory(), at);
-            ids[place] = SendWqe.WR_ID.getLong(ring.memory(), at);
+            int flags = SendWqe.SEND_FLAGS.getInt(entry);
+            ids[place] = SendWqe.WR_ID.getLong(entry);
             signalled[place] = signalAll || (flags & Codes.IBV_SEND_SIGNALED) != 0;
-            verdicts[place] = decoder.decode(ring.memory(), at, flags, request[0]);
+            verdicts[place] = decoder.decode(request[0]);
             if (verdicts[place] != Status.SUCCESS) {
                 doom(request[0], Operation.SEND);
             }
@@ -96,7 +98,8 @@ final class SendRing {
 
     /** Forgets every request, as a reset does. */
     void clear() {
-        fetched = ring.producer();
+        end = ring.producer();
+        fetched = end;
         completed = fetched;
         ring.setConsumer(completed);
     }

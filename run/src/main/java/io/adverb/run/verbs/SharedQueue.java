@@ -98,7 +98,7 @@ final class SharedQueue {
         if (!ring.take(request, staging)) {
             return false;
         }
-        if (ring.size() < limit) {
+        if (limit > 0 && ring.size() < limit) {
             limit = 0;
             events.onEvent(DeviceEvent.Type.SHARED_RECEIVE_LIMIT_REACHED, 0);
         }
