@@ -46,9 +46,12 @@ static int poll_or_yield(void *queue, int most, void *completions)
 static void *find_open(void *caller)
 {
     static const char name[] = "ibv_open_device";
-    void *found = dlsym(RTLD_NEXT, name), *library;
+    /* Before glibc 2.36, dlsym with RTLD_NEXT finds the oldest version, whose structures are others. */
+    void *found = dlvsym(RTLD_NEXT, name, "IBVERBS_1.1"), *library;
     Dl_info info;
 
+    if (!found)
+        found = dlsym(RTLD_NEXT, name);
     if (!found && dladdr(caller, &info) && (library = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD))) {
         found = dlsym(library, name);
         dlclose(library);
