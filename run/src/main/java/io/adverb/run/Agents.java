@@ -2,6 +2,7 @@ package io.adverb.run;
 
 import io.adverb.LinkType;
 import io.adverb.linux.Poll;
+import io.adverb.linux.Syscall;
 import io.adverb.run.cm.CmAgent;
 import io.adverb.run.device.GroupSources;
 import io.adverb.run.device.NativeDevices;
@@ -19,9 +20,12 @@ import java.util.List;
 
 /**
  * The agents on one software adapter. The loop's thread runs the adapter too, so a request goes from a program's ring
- * to the wire with no hand-off and no contended lock, and nothing spins.
+ * to the wire with no hand-off and no contended lock.
  */
 final class Agents implements EventLoop.Background, AutoCloseable {
+    /** How long a command may wait for an agent that is busy or polling. A look costs about as much as a message. */
+    private static final long LOOK_INTERVAL_NANOS = 30_000;
+
     final NativeDevices devices;
     final SharedPage page = new SharedPage();
     final VerbsAgent verbs;
@@ -29,6 +33,8 @@ final class Agents implements EventLoop.Background, AutoCloseable {
     final NetlinkAgent netlink;
     final SoftDevice device;
     private final Waiter waiter;
+    private final SleepPolicy sleepPolicy = new SleepPolicy();
+    private long nextLookNanos = Long.MIN_VALUE;
 
     /** Takes over the adapter's link. */
     Agents(EngineConfiguration adapter, List<String> names, List<InetAddress> addresses, EventLoop loop, Log log) {
@@ -60,15 +66,32 @@ final class Agents implements EventLoop.Background, AutoCloseable {
 
     @Override
     public boolean work() {
-        return verbs.turn();
+        boolean busy = verbs.turn();
+        if (busy) {
+            sleepPolicy.onWork(device.nanoTime());
+        }
+        return busy;
     }
 
     @Override
-    public void await(Poll poll, long timeoutNanos) {
-        long untilNanos = timeoutNanos == Poll.FOREVER ? Long.MAX_VALUE : device.nanoTime() + timeoutNanos;
-        boolean maySleep = timeoutNanos > 0 && page.prepareToSleep();
-        waiter.await(maySleep ? Math.min(untilNanos, device.prepareToSleep()) : 0, poll);
+    public boolean await(Poll poll, long timeoutNanos) {
+        long nowNanos = device.nanoTime();
+        boolean polls = timeoutNanos > 0 && sleepPolicy.shouldPoll(nowNanos);
+        if (polls) {
+            long startNanos = nowNanos;
+            Syscall.SCHED_YIELD.call();
+            nowNanos = device.nanoTime();
+            sleepPolicy.onYield(startNanos, nowNanos);
+        }
+        boolean waits = timeoutNanos > 0 && !polls;
+        if (!waits && nowNanos < nextLookNanos) {
+            return false;
+        }
+        long untilNanos = timeoutNanos == Poll.FOREVER ? Long.MAX_VALUE : nowNanos + timeoutNanos;
+        waiter.await(waits && page.prepareToSleep() ? Math.min(untilNanos, device.prepareToSleep()) : 0, poll);
         page.markAwake();
+        nextLookNanos = device.nanoTime() + LOOK_INTERVAL_NANOS;
+        return true;
     }
 
     @Override

@@ -29,6 +29,10 @@ public final class Unprivileged {
         line.addAll(List.of(System.getProperty("java.home") + "/bin/java", "@build/jvm.options"));
         // adverb run leaves SIGQUIT to its command, so jcmd cannot ask for a listener later.
         line.add("-XX:+StartAttachListener");
+        if (arguments[0].equals("run")) {
+            // As the launchers do.
+            line.add("-XX:TieredStopAtLevel=1");
+        }
         line.addAll(List.of("-XX:AOTCache=build/adverb.aot", "-jar", "build/adverb.jar"));
         line.addAll(List.of(arguments));
         return line.toArray(String[]::new);

@@ -47,8 +47,8 @@ public final class EventLoop implements Executor, AutoCloseable {
         /** Does some work without blocking, and returns true if there may be more at once. */
         boolean work();
 
-        /** Waits on the loop's descriptors, and for more work. */
-        void await(Poll poll, long timeoutNanos);
+        /** Waits on the loop's descriptors and for more work, or returns false without having looked at them. */
+        boolean await(Poll poll, long timeoutNanos);
     }
 
     private record Timer(long dueNanos, Runnable task) {}
@@ -113,12 +113,13 @@ public final class EventLoop implements Executor, AutoCloseable {
         Timer first = timers.peek();
         long waitNanos =
                 busy ? 0 : first == null ? timeoutNanos : Math.min(timeoutNanos, first.dueNanos() - nowNanos());
+        boolean looked = true;
         if (background == null) {
             poll.await(waitNanos);
         } else {
-            background.await(poll, waitNanos);
+            looked = background.await(poll, waitNanos);
         }
-        if (poll.events(0) != 0) {
+        if (looked && poll.events(0) != 0) {
             serveWatches();
         }
         runTasks();
