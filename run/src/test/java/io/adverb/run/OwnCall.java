@@ -33,6 +33,11 @@ public final class OwnCall extends Call {
     }
 
     @Override
+    public long lockLimitBytes() {
+        return Long.MAX_VALUE;
+    }
+
+    @Override
     public FileId fileBehind(int number) {
         try {
             return FileId.of(number);

@@ -47,6 +47,11 @@ public final class RunCommand implements Callable<Integer> {
             description = "Wait for all that the command leaves running. Otherwise that is ended after 3 seconds.")
     boolean waitForDescendants;
 
+    @Option(
+            names = "--ignore-memlock",
+            description = "Let programs register more memory than ulimit -l allows, which Linux would refuse.")
+    boolean ignoreMemlock;
+
     @Option(names = "--trace", description = "Print each RDMA command and its result on standard error.")
     boolean trace;
 
@@ -62,7 +67,8 @@ public final class RunCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        return new NativeRun(command, names, addresses, waitForDescendants, trace, adapter.typed()).run();
+        return new NativeRun(command, names, addresses, waitForDescendants, ignoreMemlock, trace, adapter.typed())
+                .run();
     }
 
     /** Whatever follows the command's name is the command's, even without {@code --}. */

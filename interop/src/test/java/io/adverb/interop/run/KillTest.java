@@ -51,7 +51,7 @@ class KillTest {
                 doomed.signal("KILL");
                 programs.forEach(ProcessHandle::destroyForcibly);
             }
-            assertThat(server.finish().out()).containsAnyOf("DISCONNECT EVENT", "cq completion failed");
+            assertThat(server.finish().out()).contains("DISCONNECT EVENT");
             host.start(Unprivileged.adverb("run", "true")).finish().assertSuccess();
             assertThat(folders()).isEqualTo(folders);
         }

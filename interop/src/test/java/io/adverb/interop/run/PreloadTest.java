@@ -31,7 +31,11 @@ class PreloadTest {
             PROBE daemonize
             PROBE forks
             PROBE remaps
+            PROBE heap_shrinks
             PROBE refusals
+            PROBE draining
+            PROBE dead_peer
+            PROBE memlock holds
             PROBE starts
             PROBE port_spaces
             env -i PROBE traffic
@@ -49,6 +53,7 @@ class PreloadTest {
             gdb -q -batch -ex 'break write_to' -ex run -ex 'shell sleep 1' -ex delete -ex continue --args PROBE traffic | grep -x ok
             strace -f -o /dev/null PROBE forks
             valgrind -q --undef-value-errors=no --error-exitcode=9 PROBE traffic
+            unshare --user --map-root-user PROBE memlock holds
             unshare --user --map-root-user --pid --fork --net PROBE traffic
             bwrap --ro-bind / / --dev /dev --proc /proc --unshare-all --clearenv PROBE traffic
             bwrap --ro-bind / / --dev /dev --proc /proc --tmpfs $TMPDIR --unshare-all sh -c 'ibv_devices | grep -q rxe0 && echo ok'

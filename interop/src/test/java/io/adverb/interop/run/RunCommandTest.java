@@ -58,6 +58,20 @@ class RunCommandTest {
     }
 
     @Test
+    void theLimitOnLockedMemoryIsExplainedOnceAndCanBeLifted() {
+        assertThat(run(CProbe.built(), "memlock", "holds").err()).containsOnlyOnce("--ignore-memlock");
+        run("--ignore-memlock", CProbe.built(), "memlock", "lifted").assertSuccess();
+        host.start(Unprivileged.adverbWith("--reuid=0", "run", CProbe.built(), "memlock", "lifted"))
+                .finish()
+                .assertSuccess();
+    }
+
+    @Test
+    void aDeadProgramIsSilentOverUdpToo() {
+        run("--link", "udp", CProbe.built(), "dead_peer").assertSuccess();
+    }
+
+    @Test
     void aForeignAddressIsRefused() {
         run("--address", "192.0.2.1", "true")
                 .assertFailure(125, "192.0.2.1 is not an address of this host", "127.0.0.1");

@@ -2,9 +2,6 @@
 # other has heard of it.
 set -eu
 
-# A request that meets the dying process's memory fails, and rping may then exit before the disconnection comes.
-heard='DISCONNECT EVENT\|cq completion failed'
-
 await() { until grep -qs "$1" "$2"; do sleep 0.01; done; }
 
 for round in $(seq "$1" "$2"); do
@@ -21,9 +18,9 @@ for round in $(seq "$1" "$2"); do
         sleep 0.01
     done
     if ((round % 2)); then
-        kill -KILL "$client" && await "$heard" server.log
+        kill -KILL "$client" && await 'DISCONNECT EVENT' server.log
     else
-        kill -KILL "$server" && await "$heard" client.log
+        kill -KILL "$server" && await 'DISCONNECT EVENT' client.log
     fi
     kill -KILL "$client" "$server" 2>/dev/null || true
     wait 2>/dev/null

@@ -16,6 +16,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/shm.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,7 +25,7 @@
     ((condition) ? (void)0 : (printf("line %d: %s (%m)\n", __LINE__, #condition), exit(1)))
 #define FAILS(condition, number) CHECK((errno = 0, condition) && errno == (number))
 #define PAGE 4096
-#define WRITABLE (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC)
+#define WRITABLE (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC)
 
 static char **arguments;
 static struct ibv_context *context;
@@ -33,7 +34,7 @@ static struct ibv_cq *completions;
 static struct ibv_qp *pair[2];
 static struct ibv_mr *words;
 static _Alignas(8) volatile uint64_t word[1024];
-static int gid_index;
+static int gid_index, ack_timeout = 18, retries = 7, rnr_retries;
 
 static void open_device(void)
 {
@@ -67,7 +68,8 @@ static void connect_pair(void)
     for (int i = 0; i < 2; i++) {
         struct ibv_qp_attr a = {.qp_state = IBV_QPS_INIT, .port_num = 1, .qp_access_flags = WRITABLE,
                                 .path_mtu = IBV_MTU_1024, .dest_qp_num = pair[!i]->qp_num, .ah_attr = own_address(),
-                                .max_dest_rd_atomic = 1, .max_rd_atomic = 1, .timeout = 18, .retry_cnt = 7};
+                                .max_dest_rd_atomic = 1, .max_rd_atomic = 1, .timeout = ack_timeout,
+                                .retry_cnt = retries, .rnr_retry = rnr_retries};
         CHECK(!ibv_modify_qp(pair[i], &a, IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS));
         a.qp_state = IBV_QPS_RTR;
         CHECK(!ibv_modify_qp(pair[i], &a, IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
@@ -87,7 +89,7 @@ static int perform(struct ibv_send_wr request, uint32_t bytes)
     request.sg_list = &piece;
     request.num_sge = 1;
     CHECK(ibv_post_send(pair[0], &request, &refused) == 0);
-    while (ibv_poll_cq(completions, 1, &completion) == 0)
+    while (ibv_poll_cq(completions, 1, &completion) == 0 || completion.qp_num != pair[0]->qp_num)
         continue;
     return completion.status;
 }
@@ -267,10 +269,16 @@ static char *map(void *at, size_t bytes, int protection)
     return start;
 }
 
+static void attach_segment(void *at)
+{
+    int segment = shmget(IPC_PRIVATE, PAGE, 0600);
+    CHECK(shmat(segment, at, SHM_REMAP) == at && shmctl(segment, IPC_RMID, NULL) == 0);
+}
+
 static void remaps(void)
 {
     traffic();
-    for (int way = 0; way < 3; way++) {
+    for (int way = 0; way < 5; way++) {
         char *start = map(NULL, 2 * PAGE, PROT_READ | PROT_WRITE), *second = start + PAGE;
         struct ibv_mr *region = ibv_reg_mr(domain, start, 2 * PAGE, WRITABLE);
         connect_pair();
@@ -279,6 +287,10 @@ static void remaps(void)
             munmap(second, PAGE);
         if (way == 1)
             mremap(map(NULL, PAGE, PROT_READ | PROT_WRITE), PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, second);
+        else if (way == 3)
+            CHECK(madvise(second, PAGE, MADV_DONTNEED) == 0);
+        else if (way == 4)
+            attach_segment(second);
         else
             map(second, PAGE, PROT_READ | PROT_WRITE);
         CHECK(write_to(region, start) == IBV_WC_SUCCESS);
@@ -286,6 +298,75 @@ static void remaps(void)
         connect_pair();
         CHECK(write_to(ibv_reg_mr(domain, second, PAGE, WRITABLE), second) == IBV_WC_SUCCESS && second[0] != 0);
     }
+}
+
+static void heap_shrinks(void)
+{
+    traffic();
+    char *page = (char *)(((uintptr_t)sbrk(2 * PAGE) + PAGE - 1) & -(uintptr_t)PAGE);
+    struct ibv_mr *region = ibv_reg_mr(domain, page, PAGE, WRITABLE);
+    CHECK(region && write_to(region, page) == IBV_WC_SUCCESS);
+    CHECK(sbrk(-2 * PAGE) != (void *)-1 && sbrk(2 * PAGE) != (void *)-1);
+    CHECK(write_to(region, page) != IBV_WC_SUCCESS && page[0] == 0);
+}
+
+/* Each region counts the whole pages that it touches, even those of another. The argument says if the limit holds. */
+static void memlock(void)
+{
+    bool holds = strcmp(arguments[0], "holds") == 0;
+    char *start = map(NULL, 4 * PAGE, PROT_READ | PROT_WRITE);
+    struct ibv_mr *first;
+
+    open_device();
+    CHECK(ibv_dereg_mr(words) == 0 && setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){5 * PAGE - 1, 5 * PAGE}) == 0);
+    CHECK((first = ibv_reg_mr(domain, start + PAGE - 1, 2, 0)) && ibv_reg_mr(domain, start, 2 * PAGE, 0));
+    for (int i = 0; i < 2; i++)
+        CHECK(ibv_reg_mr(domain, start, 1, 0) ? !holds : holds && errno == ENOMEM);
+    CHECK(ibv_dereg_mr(first) == 0 && ibv_reg_mr(domain, start, 2 * PAGE, 0));
+    CHECK(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){0, 0}) == 0);
+    CHECK(ibv_reg_mr(domain, start, 1, 0) ? !holds : holds && errno == EPERM);
+}
+
+/* This process keeps the dead owner's queue pair open, which draws out the moment in which only its memory has gone. */
+static void dead_peer(void)
+{
+    enum ibv_wr_opcode opcodes[] = {IBV_WR_SEND, IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ, IBV_WR_ATOMIC_FETCH_AND_ADD};
+    ack_timeout = 12;
+    retries = 0;
+    open_device();
+    for (int i = 0; i < 4; i++) {
+        struct ibv_send_wr request = {.opcode = opcodes[i]};
+        uint32_t key;
+        int ends[2];
+        pid_t owner;
+
+        connect_pair();
+        CHECK(pipe(ends) == 0);
+        if ((owner = fork()) == 0) {
+            key = ibv_reg_mr(domain, (void *)word, 8, WRITABLE)->rkey;
+            struct ibv_recv_wr receive = {.sg_list = &(struct ibv_sge){(uintptr_t)word, 8, key}, .num_sge = 1}, *refused;
+            CHECK(ibv_post_recv(pair[1], &receive, &refused) == 0 && write(ends[1], &key, sizeof key) > 0);
+            raise(SIGKILL);
+        }
+        CHECK(read(ends[0], &key, sizeof key) > 0 && waitpid(owner, NULL, 0) == owner);
+        request.wr.atomic.remote_addr = (uintptr_t)word;
+        *(opcodes[i] == IBV_WR_ATOMIC_FETCH_AND_ADD ? &request.wr.atomic.rkey : &request.wr.rdma.rkey) = key;
+        CHECK(perform(request, 8) == IBV_WC_RETRY_EXC_ERR);
+    }
+}
+
+/* The send waits for a receive, so the queue stays draining. */
+static void draining(void)
+{
+    struct ibv_send_wr request = {.opcode = IBV_WR_SEND}, *refused;
+    struct ibv_qp_attr a = {.qp_state = IBV_QPS_SQD};
+    rnr_retries = 7;
+    traffic();
+    CHECK(ibv_post_send(pair[0], &request, &refused) == 0 && ibv_modify_qp(pair[0], &a, IBV_QP_STATE) == 0);
+    a.qp_state = IBV_QPS_RTS;
+    CHECK(ibv_modify_qp(pair[0], &a, IBV_QP_STATE) == EINVAL);
+    a.qp_state = IBV_QPS_ERR;
+    CHECK(ibv_modify_qp(pair[0], &a, IBV_QP_STATE) == 0);
 }
 
 static void refusals(void)
@@ -304,6 +385,12 @@ static void refusals(void)
     FAILS(!ibv_reg_mr(domain, fixed, PAGE, IBV_ACCESS_LOCAL_WRITE), EFAULT);
     FAILS(!ibv_reg_mr(domain, fixed, PAGE, IBV_ACCESS_MW_BIND), EFAULT);
     FAILS(!ibv_import_device(dup(context->cmd_fd)), EOPNOTSUPP);
+    FAILS(ibv_rereg_mr(words, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0, IBV_ACCESS_LOCAL_WRITE), EOPNOTSUPP);
+    struct ibv_qp_init_attr plan = {
+        .send_cq = completions, .recv_cq = completions, .cap = {1, 1, 1, 1, 513}, .qp_type = IBV_QPT_RC};
+    FAILS(!ibv_create_qp(domain, &plan), EINVAL);
+    plan.cap.max_inline_data = 512;
+    CHECK(ibv_create_qp(domain, &plan) && plan.cap.max_inline_data == 512);
     CHECK(ibv_query_gid_ex(context, 1, 100000, &entry, 0) == EINVAL);
     datagrams = new_queue_pair(IBV_QPT_UD);
     CHECK(ibv_modify_qp(datagrams, &a, to_init) == EPERM);
@@ -437,7 +524,7 @@ int main(int count, char **given)
     } cases[] = {CASE(traffic), CASE(signals), CASE(waits),    CASE(descriptors), CASE(daemonize),
                  CASE(drop),    CASE(forks),   CASE(remaps),   CASE(refusals),    CASE(datagram_sizes),
                  CASE(gids),    CASE(hold),    CASE(starts),   CASE(drop_first),  CASE(far),
-                 CASE(port_spaces)};
+                 CASE(port_spaces), CASE(heap_shrinks), CASE(memlock), CASE(dead_peer), CASE(draining)};
 
     arguments = given + 2;
     setvbuf(stdout, NULL, _IOLBF, 0);

@@ -43,6 +43,7 @@ public final class CallServer implements AutoCloseable {
     private final Drivers drivers;
     private final Processes processes;
     private final Log log;
+    private final boolean ignoresLockLimit;
     private final int listener;
     private final EventLoop.Watch watch;
 
@@ -52,7 +53,8 @@ public final class CallServer implements AutoCloseable {
     private boolean wasCalled;
 
     /** Listens in a folder whose name only our programs know. */
-    public CallServer(Path secretFolder, Drivers drivers, EventLoop loop, Log log) {
+    public CallServer(Path secretFolder, Drivers drivers, boolean ignoresLockLimit, EventLoop loop, Log log) {
+        this.ignoresLockLimit = ignoresLockLimit;
         this.loop = loop;
         this.drivers = drivers;
         this.log = log;
@@ -190,7 +192,7 @@ public final class CallServer implements AutoCloseable {
             if (bytes != ForwardedCall.MESSAGE_BYTES || memory == null) {
                 close();
             } else if (kind != ForwardedCall.Kind.WAKE) {
-                ForwardedCall call = new ForwardedCall(memory, messages);
+                ForwardedCall call = new ForwardedCall(memory, messages, ignoresLockLimit);
                 call.writeReply(resultOf(kind, call), messages);
                 int sent = messages.send(socket, call.given());
                 Descriptors.close(call.given());

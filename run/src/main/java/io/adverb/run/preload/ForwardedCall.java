@@ -30,7 +30,7 @@ final class ForwardedCall extends Call {
     }
 
     /** Of a request, and of a reply. */
-    static final int MESSAGE_BYTES = 64;
+    static final int MESSAGE_BYTES = 72;
 
     private static final Kind[] KINDS = Kind.values();
 
@@ -41,6 +41,7 @@ final class ForwardedCall extends Call {
     private static final int BYTES = 4;
     private static final int ANSWERED = 5;
     private static final int ANSWER = 6;
+    private static final int LOCK_LIMIT_BYTES = 8;
 
     // Questions.
     private static final int WHICH_FILE = 1;
@@ -48,14 +49,16 @@ final class ForwardedCall extends Call {
     private static final int FAULT_IN_WRITABLE = 3;
 
     private final long[] request = new long[MESSAGE_BYTES / Long.BYTES];
+    private final boolean ignoresLockLimit;
     private int question;
     private long replyAddress;
     private long replyBytes;
     private int given = DescriptorPassing.NO_DESCRIPTOR;
 
-    ForwardedCall(ProcessMemory memory, DescriptorPassing message) {
+    ForwardedCall(ProcessMemory memory, DescriptorPassing message, boolean ignoresLockLimit) {
         super(memory, (int) (message.word(0) >>> Integer.SIZE));
         Arrays.setAll(request, message::word);
+        this.ignoresLockLimit = ignoresLockLimit;
     }
 
     static Kind kindOf(DescriptorPassing message) {
@@ -96,6 +99,11 @@ final class ForwardedCall extends Call {
     public boolean faultIn(long address, long bytes, boolean writable) {
         ask(writable ? FAULT_IN_WRITABLE : FAULT_IN_READABLE, address, bytes);
         return request[ANSWER] != 0;
+    }
+
+    @Override
+    public long lockLimitBytes() {
+        return ignoresLockLimit || request[LOCK_LIMIT_BYTES] < 0 ? Long.MAX_VALUE : request[LOCK_LIMIT_BYTES];
     }
 
     private void ask(int what, long address, long bytes) {

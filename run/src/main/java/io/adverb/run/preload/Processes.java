@@ -35,7 +35,7 @@ final class Processes implements AutoCloseable {
     ProcessMemory memoryOf(int socket, int memoryFile) {
         int id = (int) AbstractSockets.peerProcess(socket);
         Entry known = byId.get(id);
-        if (known != null && !known.memory.wasReplaced()) {
+        if (known != null && !known.memory.isGone()) {
             Descriptors.close(memoryFile);
             return known.memory;
         }

@@ -2,6 +2,7 @@ package io.adverb.run.program;
 
 import io.adverb.linux.Errno;
 import io.adverb.linux.FileId;
+import io.adverb.linux.Procfs;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +31,21 @@ public abstract class Call {
 
     /** Has a range's pages faulted in, and returns false if any is not mapped with that access. */
     public abstract boolean faultIn(long address, long bytes, boolean writable);
+
+    /** Returns the process's {@code ulimit -l}. */
+    public abstract long lockLimitBytes();
+
+    /** Tells whether the process has a capability, by its number, in its own user namespace. */
+    public final boolean hasCapability(int number) {
+        return (Procfs.number(Procfs.read(memory.processId() + "/status"), "CapEff", 16) >>> number & 1) != 0;
+    }
+
+    /** Tells whether the process has every user ID of the host, as it does outside any user namespace. */
+    public final boolean isInInitialUserNamespace() {
+        // A kernel without user namespaces has no such file.
+        String map = Procfs.read(memory.processId() + "/uid_map");
+        return map.isEmpty() || map.strip().matches("0 +0 +4294967295");
+    }
 
     /** Returns the calling thread, as it is numbered in the program's own PID namespace. */
     public final int threadId() {

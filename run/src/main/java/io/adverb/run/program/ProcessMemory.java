@@ -42,10 +42,14 @@ public final class ProcessMemory implements AutoCloseable {
         return ranges;
     }
 
-    /** Tells whether the process has since run another program. A memory file whose memory is gone reads as empty. */
-    public boolean wasReplaced() {
+    /** Tells whether the process has ended or has run another program. A memory file whose memory is gone reads as empty. */
+    public boolean isGone() {
         try (Arena arena = Arena.ofConfined()) {
-            return file >= 0 && Syscall.PREAD64.call(file, arena.allocate(1).address(), 1, 0) == 0;
+            MemorySegment probe = arena.allocate(1);
+            return gone
+                    || (file >= 0
+                            ? Syscall.PREAD64.call(file, probe.address(), 1, 0) == 0
+                            : copier.read(processId, 0, probe, 0, 1) == -Errno.ESRCH);
         }
     }
 

@@ -56,6 +56,7 @@ public final class RegisteredRanges {
         public void close() {
             if (peersOf(this).remove(this)) {
                 page.countRegistered(start, end, -1);
+                pinnedBytes -= wholePagesBytes(start, end - start);
             }
         }
     }
@@ -68,6 +69,7 @@ public final class RegisteredRanges {
 
     private final SharedPage page;
     private long lastSerial;
+    private long pinnedBytes;
 
     RegisteredRanges(SharedPage page) {
         this.page = page;
@@ -77,7 +79,17 @@ public final class RegisteredRanges {
         Range range = new Range(start, start + bytes, ++lastSerial);
         peersOf(range).add(range);
         page.countRegistered(start, range.end, 1);
+        pinnedBytes += wholePagesBytes(start, bytes);
         return range;
+    }
+
+    /** Returns what Linux would have pinned with one more range. A page counts once for each region that touches it. */
+    public long pinnedBytesWith(long start, long bytes) {
+        return pinnedBytes + wholePagesBytes(start, bytes);
+    }
+
+    private static long wholePagesBytes(long start, long bytes) {
+        return (((start + bytes - 1) >>> PAGE_SHIFT) - (start >>> PAGE_SHIFT) + 1) << PAGE_SHIFT;
     }
 
     public void onUnmapped(long start, long bytes) {

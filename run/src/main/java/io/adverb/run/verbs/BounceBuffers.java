@@ -93,10 +93,6 @@ final class BounceBuffers {
         }
     }
 
-    private static MemoryFault fault() {
-        return new MemoryFault("registered memory is no longer mapped");
-    }
-
     private final class Region implements Memory {
         /** Where writes that were put off and then failed ended. The message that goes on from there must fail. */
         final Set<Long> failedUpTo = new HashSet<>();
@@ -247,9 +243,9 @@ final class BounceBuffers {
             return range.isIntact(offset, bytes) && process.write(address + offset, from, fromOffset, bytes, tailBytes);
         }
 
-        private static void check(boolean succeeded) throws MemoryFault {
+        private void check(boolean succeeded) throws MemoryFault {
             if (!succeeded) {
-                throw fault();
+                throw new MemoryFault("registered memory is no longer mapped", process.isGone());
             }
         }
     }

@@ -9,7 +9,9 @@ import io.adverb.abi.Uverbs.AllocPdResp;
 import io.adverb.abi.Uverbs.RegMr;
 import io.adverb.abi.Uverbs.RegMrResp;
 import io.adverb.linux.Errno;
+import io.adverb.run.program.Call;
 import io.adverb.run.program.CommandError;
+import io.adverb.run.program.Log;
 import io.adverb.run.program.ProcessMemory;
 import io.adverb.run.program.RegisteredRanges;
 import io.adverb.soft.SoftDevice;
@@ -34,12 +36,15 @@ final class MemoryCommands {
 
     private static final int UNSUPPORTED = Codes.IBV_ACCESS_ON_DEMAND | Codes.IBV_ACCESS_ZERO_BASED;
 
+    private static final int CAP_IPC_LOCK = 14;
     private static final long MAX_PAGES = Integer.MAX_VALUE;
 
     private final SoftDevice device;
     private final BounceBuffers staging;
+    private final Log log;
 
-    MemoryCommands(SoftDevice device, BounceBuffers staging) {
+    MemoryCommands(SoftDevice device, BounceBuffers staging, Log log) {
+        this.log = log;
         this.device = device;
         this.staging = staging;
     }
@@ -50,7 +55,7 @@ final class MemoryCommands {
     }
 
     /** The checks of Linux's {@code ib_uverbs_reg_mr} and {@code ib_umem_get}. */
-    private static void vet(UverbsRequest request) {
+    private void vet(UverbsRequest request) {
         MemorySegment in = request.in();
         long start = RegMr.START.getLong(in);
         long bytes = RegMr.LENGTH.getLong(in);
@@ -72,11 +77,24 @@ final class MemoryCommands {
         CommandError.unless(bytes != 0 || start % SoftDomain.PAGE_BYTES != 0, Errno.EINVAL, "the range has no page");
         CommandError.unless(
                 bytes >= 0 && bytes / SoftDomain.PAGE_BYTES < MAX_PAGES, Errno.EINVAL, "the range has too many pages");
+        checkLockLimit(request.call(), start, bytes);
         CommandError.unless(
                 start >= 0
                         && request.call().faultIn(start, bytes, writable || (access & Codes.IBV_ACCESS_MW_BIND) != 0),
                 Errno.EFAULT,
                 "the range is not all mapped with that access");
+    }
+
+    /** Nothing is pinned here, but a program that is over the limit would fail on any kernel device. */
+    private void checkLockLimit(Call call, long start, long bytes) {
+        long limitBytes = call.lockLimitBytes();
+        if (call.memory().ranges().pinnedBytesWith(start, bytes) > limitBytes
+                && !(call.hasCapability(CAP_IPC_LOCK) && call.isInInitialUserNamespace())) {
+            log.say("a program registered more memory than ulimit -l allows, which Linux refuses too;"
+                    + " raise that limit, or give adverb run --ignore-memlock");
+            throw new CommandError(
+                    limitBytes == 0 ? Errno.EPERM : Errno.ENOMEM, "ulimit -l allows " + limitBytes + " bytes in all");
+        }
     }
 
     void register(UverbsContext context, UverbsRequest request) {

@@ -23,10 +23,8 @@ import io.adverb.abi.Uverbs.ModifyQp;
 import io.adverb.abi.Uverbs.QueryQp;
 import io.adverb.abi.Uverbs.QueryQpResp;
 import io.adverb.linux.Errno;
-import io.adverb.linux.Procfs;
 import io.adverb.run.device.GroupSources;
 import io.adverb.run.device.Vectors;
-import io.adverb.run.program.Call;
 import io.adverb.run.program.CommandError;
 import io.adverb.run.program.Log;
 import io.adverb.soft.SoftDevice;
@@ -45,7 +43,10 @@ final class QueuePairCommands {
 
     private static final int UNSUPPORTED_ATTRIBUTES = Codes.IBV_QP_ALT_PATH | Codes.IBV_QP_RATE_LIMIT;
 
-    private static final long CAP_NET_RAW = 1L << 13;
+    private static final int CAP_NET_RAW = 13;
+
+    /** rxe's limit, which no query reports. The adapter would take more. */
+    private static final int MAX_INLINE_BYTES = 512;
 
     private final SoftDevice device;
     private final DataPath dataPath;
@@ -88,7 +89,7 @@ final class QueuePairCommands {
                 shares ? 0 : atMost(in, ExCreateQp.MAX_RECV_WR, DeviceCommands.MAX_QUEUE_DEPTH),
                 atMost(in, ExCreateQp.MAX_SEND_SGE, device.limit(Limit.PIECES)),
                 shares ? 0 : atMost(in, ExCreateQp.MAX_RECV_SGE, device.limit(Limit.PIECES)),
-                atMost(in, ExCreateQp.MAX_INLINE_DATA, device.limit(Limit.INLINE_BYTES)),
+                atMost(in, ExCreateQp.MAX_INLINE_DATA, MAX_INLINE_BYTES),
                 ExCreateQp.SQ_SIG_ALL.getInt(in) != 0);
         NativeQueuePair queuePair = new NativeQueuePair(
                 device, dataPath, context, plan, context.eventsOf(ExCreateQp.USER_HANDLE.getLong(in)));
@@ -122,7 +123,11 @@ final class QueuePairCommands {
                 Errno.EINVAL,
                 "there is one P_Key");
         checkIgnoredAttributes(queuePair, change, in);
-        if (change.has(Name.QUEUE_KEY) && change.queueKey() < 0 && !mayUseControlledKeys(request.call())) {
+        checkDrained(queuePair, change);
+        // See modify_qp in Linux's uverbs_cmd.c.
+        if (change.has(Name.QUEUE_KEY)
+                && change.queueKey() < 0
+                && !request.call().hasCapability(CAP_NET_RAW)) {
             log.say(
                     "a program set a Q_Key of 0x80000000 or more, which Linux allows only with CAP_NET_RAW; use a lower one");
             throw new CommandError(Errno.EPERM, "the Q_Key is a controlled one");
@@ -161,9 +166,14 @@ final class QueuePairCommands {
                 "this change does not take the migration state");
     }
 
-    /** See {@code modify_qp} in Linux's {@code uverbs_cmd.c}. */
-    private static boolean mayUseControlledKeys(Call call) {
-        return (Procfs.number(Procfs.read(call.memory().processId() + "/status"), "CapEff", 16) & CAP_NET_RAW) != 0;
+    /** See {@code rxe_qp_chk_attr} in Linux. */
+    private static void checkDrained(NativeQueuePair queuePair, QueuePairAttributes change) {
+        CommandError.unless(
+                !change.has(Name.STATE)
+                        || change.state() == QueuePair.State.ERROR
+                        || !queuePair.driver.query().draining(),
+                Errno.EINVAL,
+                "the send queue is still draining");
     }
 
     void query(UverbsContext context, UverbsRequest request) {

@@ -54,7 +54,7 @@ public final class VerbsAgent implements AutoCloseable {
         dataPath = new DataPath(device, loop, page);
         contexts = new Contexts(loop);
         deviceCommands = new DeviceCommands(device);
-        memory = new MemoryCommands(device, dataPath.staging);
+        memory = new MemoryCommands(device, dataPath.staging, log);
         completions = new CompletionCommands(loop, dataPath);
         queuePairs = new QueuePairCommands(device, dataPath, groupSources, log);
         devices.onGidsChanged(changed -> announce(changed, DeviceEvent.Type.GIDS_CHANGED, 1));

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -24,7 +25,7 @@ struct reply {
     uint64_t question;
     uint64_t address;
     uint64_t bytes;
-    uint64_t unused[4];
+    uint64_t unused[5];
 };
 
 union control {
@@ -32,6 +33,7 @@ union control {
     char room[CMSG_SPACE(sizeof(int))];
 };
 
+_Static_assert(sizeof(struct request) == 72 && sizeof(struct reply) == 72, "ForwardedCall.java has the same size");
 _Static_assert(offsetof(struct shared_page, ready_handles) == 8320, "SharedPage.java has the same layout");
 
 struct shared_page *_Atomic shared;
@@ -217,8 +219,10 @@ long call_agent(struct request request)
 {
     int saved = errno, received;
     struct reply reply;
+    struct rlimit lockable;
 
     request.thread = (uint32_t)RAW(gettid, 0);
+    request.lock_limit_bytes = getrlimit(RLIMIT_MEMLOCK, &lockable) == 0 ? lockable.rlim_cur : RLIM_INFINITY;
     received = call_once(&request, &reply);
     if (reply.question != NO_QUESTION) {
         answer(&reply, &request);

@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 
 void report_unmapped(const void *start, size_t bytes)
 {
@@ -41,6 +42,22 @@ void report_remapped(const void *old_start, size_t old_bytes, const void *start,
     }
 }
 
+void report_advice(const void *start, size_t bytes, int advice)
+{
+    if (advice == MADV_DONTNEED || advice == MADV_REMOVE)
+        report_unmapped(start, bytes);
+}
+
+/* The pages between two ends of the heap are given up, or else are new. */
+static void report_heap(uintptr_t one_end, uintptr_t other_end)
+{
+    uintptr_t page_mask = (uintptr_t)getpagesize() - 1;
+    uintptr_t low = ((one_end < other_end ? one_end : other_end) + page_mask) & ~page_mask;
+    uintptr_t high = one_end < other_end ? other_end : one_end;
+    if (high > low)
+        report_unmapped((void *)low, high - low);
+}
+
 /* The agent hears first, since another thread may map and register these addresses as soon as they are free. */
 EXPORT int munmap(void *start, size_t bytes)
 {
@@ -68,4 +85,36 @@ EXPORT void *mremap(void *old_start, size_t old_bytes, size_t bytes, int flags, 
     va_end(rest);
     report_remapped(old_start, old_bytes, start, bytes);
     return start;
+}
+
+EXPORT int madvise(void *start, size_t bytes, int advice)
+{
+    report_advice(start, bytes, advice);
+    return NEXT(madvise)(start, bytes, advice);
+}
+
+EXPORT void *shmat(int segment, const void *hint, int flags)
+{
+    void *start = NEXT(shmat)(segment, hint, flags);
+    struct shmid_ds status;
+    if (start != (void *)-1 && shared && shmctl(segment, IPC_STAT, &status) == 0)
+        report_unmapped(start, status.shm_segsz);
+    return start;
+}
+
+EXPORT void *sbrk(intptr_t change)
+{
+    void *old_end = NEXT(sbrk)(change);
+    if (old_end != (void *)-1)
+        report_heap((uintptr_t)old_end, (uintptr_t)old_end + (uintptr_t)change);
+    return old_end;
+}
+
+EXPORT int brk(void *end)
+{
+    void *old_end = NEXT(sbrk)(0);
+    int result = NEXT(brk)(end);
+    if (result == 0)
+        report_heap((uintptr_t)old_end, (uintptr_t)NEXT(sbrk)(0));
+    return result;
 }

@@ -28,11 +28,11 @@
 /* next.c */
 
 #define WRAPPED(X) \
-    X(access) X(bind) X(chdir) X(chroot) X(eaccess) X(execve) X(execvpe) X(faccessat) X(fexecve) X(fopen) X(freopen) \
-    X(fstat) X(fstatat) X(getcwd) X(getsockname) X(getxattr) X(glob) X(ioctl) X(lgetxattr) X(listxattr) X(llistxattr) \
-    X(lstat) X(mmap) X(mount) X(mremap) X(munmap) X(open) X(openat) X(opendir) X(popen) X(posix_spawn) \
-    X(posix_spawnp) X(readlink) X(readlinkat) X(realpath) X(recvfrom) X(recvmsg) X(scandir) X(setsockopt) X(socket) \
-    X(stat) X(statx) X(syscall) X(system) X(write)
+    X(access) X(bind) X(brk) X(chdir) X(chroot) X(eaccess) X(execve) X(execvpe) X(faccessat) X(fexecve) X(fopen) \
+    X(freopen) X(fstat) X(fstatat) X(getcwd) X(getsockname) X(getxattr) X(glob) X(ioctl) X(lgetxattr) X(listxattr) \
+    X(llistxattr) X(lstat) X(madvise) X(mmap) X(mount) X(mremap) X(munmap) X(open) X(openat) X(opendir) X(popen) \
+    X(posix_spawn) X(posix_spawnp) X(readlink) X(readlinkat) X(realpath) X(recvfrom) X(recvmsg) X(sbrk) X(scandir) \
+    X(setsockopt) X(shmat) X(socket) X(stat) X(statx) X(syscall) X(system) X(write)
 
 #define WRAPPED_INDEX(name) NEXT_##name,
 enum wrapped { WRAPPED(WRAPPED_INDEX) WRAPPED_COUNT };
@@ -83,6 +83,7 @@ struct request {
     uint64_t bytes;
     uint64_t answered;
     uint64_t answer[2];
+    uint64_t lock_limit_bytes;
 };
 
 #define DOORBELL_SLOTS (1 << 16)
@@ -129,6 +130,7 @@ int open_redirected(const char *path, int flags);
 /* memory.c */
 
 void report_unmapped(const void *start, size_t bytes);
+void report_advice(const void *start, size_t bytes, int advice);
 void report_remapped(const void *old_start, size_t old_bytes, const void *start, size_t bytes);
 
 /* polling.c */

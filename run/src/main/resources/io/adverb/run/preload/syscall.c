@@ -48,6 +48,9 @@ EXPORT __attribute__((no_sanitize_address)) long syscall(long number, ...)
     case SYS_munmap:
         report_unmapped((void *)a[0], (size_t)a[1]);
         return pass(number, a);
+    case SYS_madvise:
+        report_advice((void *)a[0], (size_t)a[1], (int)a[2]);
+        return pass(number, a);
     case SYS_mmap:
         result = pass(number, a);
         if (result != -1)

@@ -28,7 +28,8 @@ class SupervisorTest {
         public static void main(String[] arguments) {
             List<String> command = List.of(arguments).subList(1, arguments.length);
             boolean wait = Boolean.parseBoolean(arguments[0]);
-            System.exit(new NativeRun(command, List.of(), List.of(), wait, false, DeviceOptions.defaults()).run());
+            System.exit(
+                    new NativeRun(command, List.of(), List.of(), wait, false, false, DeviceOptions.defaults()).run());
         }
     }
 

@@ -36,6 +36,7 @@ enum Refusal {
             case INVALID_REQUEST, RECEIVE_TOO_SHORT -> INVALID_REQUEST;
             case ACCESS_DENIED -> ACCESS_DENIED;
             case LOCAL_FAULT -> RESPONDER_FAULT;
+            case OWNER_GONE -> NONE;
         };
     }
 }

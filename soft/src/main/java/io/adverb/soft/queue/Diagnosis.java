@@ -116,7 +116,7 @@ public final class Diagnosis {
                 switch (refusal.cause) {
                     case ACCESS_DENIED -> Counter.ACCESS_VIOLATIONS;
                     case INVALID_REQUEST, RECEIVE_TOO_SHORT -> Counter.INVALID_REQUESTS;
-                    case LOCAL_FAULT -> Counter.LOCAL_PROTECTION_ERRORS;
+                    case LOCAL_FAULT, OWNER_GONE -> Counter.LOCAL_PROTECTION_ERRORS;
                 });
     }
 

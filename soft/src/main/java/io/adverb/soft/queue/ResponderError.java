@@ -14,7 +14,10 @@ public final class ResponderError extends Exception {
         RECEIVE_TOO_SHORT(
                 Syndrome.INVALID_REQUEST, Status.LOCAL_LENGTH_ERROR, DeviceEvent.Type.QUEUE_PAIR_REQUEST_ERROR),
         ACCESS_DENIED(Syndrome.ACCESS_ERROR, Status.LOCAL_ACCESS_ERROR, DeviceEvent.Type.QUEUE_PAIR_ACCESS_ERROR),
-        LOCAL_FAULT(Syndrome.OPERATIONAL_ERROR, Status.LOCAL_PROTECTION_ERROR, DeviceEvent.Type.QUEUE_PAIR_FATAL);
+        LOCAL_FAULT(Syndrome.OPERATIONAL_ERROR, Status.LOCAL_PROTECTION_ERROR, DeviceEvent.Type.QUEUE_PAIR_FATAL),
+
+        /** A kernel keeps a dying program's pages until its queue pairs are gone, so a peer meets only silence. */
+        OWNER_GONE(Syndrome.UNSENT, Status.FLUSHED, DeviceEvent.Type.QUEUE_PAIR_FATAL);
 
         public final int syndrome;
 
@@ -40,7 +43,7 @@ public final class ResponderError extends Exception {
     }
 
     public ResponderError(Cause cause, MemoryFault fault) {
-        this(cause, String.valueOf(fault.getMessage()));
+        this(fault.isOwnerGone ? Cause.OWNER_GONE : cause, String.valueOf(fault.getMessage()));
     }
 
     String why() {

@@ -123,6 +123,9 @@ final class ReliableResponder extends Responder {
     }
 
     void acknowledge(int syndrome, int psn) {
+        if (syndrome == Syndrome.UNSENT) {
+            return;
+        }
         Packet packet = queuePair.beginPacket(Opcode.only(Opcode.Service.RC, Opcode.Kind.ACKNOWLEDGE), psn, 0);
         packet.syndrome = syndrome;
         packet.messageNumber = messageNumber;

@@ -13,6 +13,9 @@ public final class Syndrome {
     public static final int ACCESS_ERROR = 0x62;
     public static final int OPERATIONAL_ERROR = 0x63;
 
+    /** Stands for a refusal of which the requester is not told. */
+    public static final int UNSENT = 0x100;
+
     private static final int TYPE_MASK = 0x60;
 
     private Syndrome() {}
