@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -35,6 +36,7 @@ public final class Case {
     }
 
     private static final Duration LIMIT = Duration.ofMinutes(3);
+    private static final ScopedValue<Duration> PATIENCE = ScopedValue.newInstance();
 
     private final Class<? extends Area> area;
     private final Method method;
@@ -89,7 +91,17 @@ public final class Case {
 
     /** Runs the case on a new rig. A broken rule or a hang throws {@link AssertionError}. */
     public Outcome run(Supplier<? extends Rig> rigs) throws Exception {
-        return new ThreadJob<>(Thread.ofPlatform().daemon(), () -> runHere(rigs), LIMIT).join();
+        return run(rigs, Area.PATIENCE);
+    }
+
+    Outcome run(Supplier<? extends Rig> rigs, Duration patience) throws Exception {
+        Callable<Outcome> work = () -> ScopedValue.where(PATIENCE, patience).call(() -> runHere(rigs));
+        return new ThreadJob<>(Thread.ofPlatform().daemon(), work, LIMIT).join();
+    }
+
+    /** Returns how long the running case waits for a completion or an event that some device is known never to give. */
+    static Duration patience() {
+        return PATIENCE.orElse(Area.PATIENCE);
     }
 
     private Outcome runHere(Supplier<? extends Rig> rigs) throws Exception {

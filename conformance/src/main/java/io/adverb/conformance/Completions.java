@@ -171,7 +171,7 @@ final class Completions extends Area {
         equal(channel.poll(PATIENCE), queue, "the event for a solicited write");
         queue.armForSolicited();
         pair.far.modify(QueuePairAttributes.to(State.ERROR));
-        equal(channel.poll(PATIENCE), queue, "the event for a failure");
+        equal(channel.poll(Case.patience()), queue, "the event for a failure");
     }
 
     @Checks

@@ -92,7 +92,7 @@ public final class ConformanceMain {
         for (Case next : cases) {
             long startNanos = System.nanoTime();
             try {
-                Case.Outcome outcome = next.run(rigs);
+                Case.Outcome outcome = differences.run(next, rigs);
                 counts.merge(outcome.verdict(), 1, Integer::sum);
                 out.printf(
                         "%-7s %s (%d ms) %s%n",

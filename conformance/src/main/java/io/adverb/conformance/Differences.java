@@ -3,8 +3,10 @@ package io.adverb.conformance;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Differences {
     static final Differences NONE = new Differences(List.of());
+
+    private static final Duration BRIEF_PATIENCE = Duration.ofSeconds(2);
 
     private record Entry(String caseName, String symptom, String cause) {}
 
@@ -37,6 +41,24 @@ final class Differences {
             }
         }
         return new Differences(entries);
+    }
+
+    /**
+     * Runs a case. A listed one often waits for what never comes, so it waits briefly. If it then fails in another way, and
+     * may only have been slow, it is run again.
+     */
+    Case.Outcome run(Case chosen, Supplier<Rig> rigs) throws Exception {
+        if (entries.stream().anyMatch(entry -> entry.caseName.equals(chosen.name()))) {
+            long startNanos = System.nanoTime();
+            try {
+                return chosen.run(rigs, BRIEF_PATIENCE);
+            } catch (Exception | AssertionError failure) {
+                if (causeOf(chosen, failure) != null || System.nanoTime() - startNanos < BRIEF_PATIENCE.toNanos()) {
+                    throw failure;
+                }
+            }
+        }
+        return chosen.run(rigs);
     }
 
     /** Returns the cause of a failure, or null if the case is not known to fail in this way. */

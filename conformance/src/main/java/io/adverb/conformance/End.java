@@ -76,7 +76,7 @@ final class End {
     void hears(DeviceEvent.Type type, Object source) throws InterruptedException {
         DeviceEvent event;
         do {
-            event = Expect.present(device.events().poll(Area.PATIENCE), "the event " + type);
+            event = Expect.present(device.events().poll(Case.patience()), "the event " + type);
         } while (event.type() != type);
         Expect.equal(event.source(), source, "the source of " + type);
     }

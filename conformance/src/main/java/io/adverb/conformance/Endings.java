@@ -212,7 +212,7 @@ final class Endings extends Area {
         RemoteRegion stale = withdrawn.remote();
         withdrawn.close();
         pair.near.read(1, near.region, 0, 8, stale, 0);
-        equal(selector.select(ready -> {}, PATIENCE), 1, "the count ready");
+        equal(selector.select(ready -> {}, Case.patience()), 1, "the count ready");
         endsWith(pair.near, Reason.WORK_FAILED);
         endsWith(pair.far, Reason.WORK_FAILED);
         sent(pair.near, 1, Status.REMOTE_ACCESS_ERROR);

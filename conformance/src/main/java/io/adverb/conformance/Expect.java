@@ -1,7 +1,6 @@
 package io.adverb.conformance;
 
 import static io.adverb.conformance.Area.MOMENT;
-import static io.adverb.conformance.Area.PATIENCE;
 
 import io.adverb.Completion;
 import io.adverb.CompletionQueue;
@@ -77,7 +76,7 @@ final class Expect {
     }
 
     static Completion completes(CompletionQueue queue, long id, Status status) throws InterruptedException {
-        Completion completion = queue.take(PATIENCE);
+        Completion completion = queue.take(Case.patience());
         if (completion.id() != id || completion.status() != status) {
             throw new AssertionError("expected request " + id + " to end in " + status + ", not " + completion);
         }
@@ -106,7 +105,7 @@ final class Expect {
 
     static ConnectionEvent event(ConnectionEventChannel channel, ConnectionEvent.Type type)
             throws InterruptedException {
-        ConnectionEvent event = present(channel.poll(PATIENCE), "the event " + type);
+        ConnectionEvent event = present(channel.poll(Case.patience()), "the event " + type);
         equal(event.type(), type, "the type of " + event);
         return event;
     }

@@ -8,6 +8,8 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -20,6 +22,7 @@ class DifferencesTest {
 
     private final ByteArrayOutputStream text = new ByteArrayOutputStream();
     private final PrintStream out = new PrintStream(text, true, UTF_8);
+    private final List<Duration> waits = new ArrayList<>();
 
     @Test
     void excusesAListedCaseThatFailsAsListed() throws IOException {
@@ -33,6 +36,13 @@ class DifferencesTest {
         assertThat(runFailing(CASE + "\tno cable\tit has none")).isOne();
         assertThat(runFailing("DeviceQueries.whatIsUnsupportedSaysSo\tno port\tit has none"))
                 .isOne();
+    }
+
+    @Test
+    void onlyAListedCaseWaitsBriefly() throws IOException {
+        runFailing(CASE + "\tno port\tit has none");
+        runFailing("");
+        assertThat(waits).containsExactly(Duration.ofSeconds(2), Area.PATIENCE);
     }
 
     @Test
@@ -53,6 +63,7 @@ class DifferencesTest {
         return ConformanceMain.report(
                 cases,
                 () -> {
+                    waits.add(Case.patience());
                     throw new AssertionError("there is no port");
                 },
                 Differences.read(list(lines)),

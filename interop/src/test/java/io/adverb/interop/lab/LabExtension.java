@@ -2,6 +2,7 @@ package io.adverb.interop.lab;
 
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ExtensionContext.Namespace;
+import org.junit.jupiter.api.extension.ExtensionContext.StoreScope;
 import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
 
@@ -16,8 +17,9 @@ final class LabExtension implements ParameterResolver {
 
     @Override
     public Lab resolveParameter(ParameterContext parameter, ExtensionContext context) {
-        Guest guest =
-                context.getRoot().getStore(NAMESPACE).getOrComputeIfAbsent(Guest.class, _ -> Guest.boot(), Guest.class);
+        // With several forks Surefire runs each class on its own, so the root context would last for only one.
+        Guest guest = context.getStore(StoreScope.LAUNCHER_SESSION, NAMESPACE)
+                .getOrComputeIfAbsent(Guest.class, _ -> Guest.boot(), Guest.class);
         return context.getStore(NAMESPACE).getOrComputeIfAbsent(context.getUniqueId(), _ -> new Lab(guest), Lab.class);
     }
 }

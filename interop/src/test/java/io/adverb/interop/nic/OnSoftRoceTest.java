@@ -115,10 +115,12 @@ class OnSoftRoceTest {
 
     private static Child ping(Lab lab, String device, String target) {
         String[] command = Unprivileged.adverb("ping", "--device", device, "--size", "5000", "--count", "3", target);
-        Stream<String> inGuest = Arrays.stream(command)
-                .flatMap(word -> word.endsWith("/bin/java")
-                        ? Stream.of(word, QUICK_START)
-                        : Stream.of(word.replace(Unprivileged.FOLDER.toString(), FOLDER)));
+        // A JVM makes many small reads, and each takes long on the host's files.
+        String copy = "mkdir -p -m 777 $0 && cp -an /run/host$0/build $0 && exec \"$@\"";
+        Stream<String> inGuest = Stream.concat(
+                Stream.of("sh", "-c", copy, Unprivileged.FOLDER.toString()),
+                Arrays.stream(command)
+                        .flatMap(word -> word.endsWith("/bin/java") ? Stream.of(word, QUICK_START) : Stream.of(word)));
         return lab.guest(inGuest.toArray(String[]::new)).withPatience(PATIENCE);
     }
 
