@@ -9,11 +9,14 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One run of one contender: its times, and the owner of the processes that it starts. */
 final class Run implements AutoCloseable {
+    private static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+
     /** Measured time. */
     final double seconds;
 
@@ -32,24 +35,19 @@ final class Run implements AutoCloseable {
     /** Returns the command that runs a class with this JVM's flags, so that ours and the peers' are the same. */
     static List<String> java(Class<?> main, String... furtherFlags) {
         List<String> command = new ArrayList<>();
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.add(JAVA);
         command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
         command.addAll(List.of(furtherFlags));
         command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
         return command;
     }
 
-    /** Returns the command that runs a class as a user of the library would, with none of this JVM's flags. */
+    /** Returns the command that runs a class as a user of the library would: without this JVM's flags, or the peers' jars. */
     static List<String> plainJava(Class<?> main) {
-        List<String> command = java(main, "--enable-native-access=ALL-UNNAMED");
-        command.subList(
-                        1,
-                        1
-                                + ManagementFactory.getRuntimeMXBean()
-                                        .getInputArguments()
-                                        .size())
-                .clear();
-        return command;
+        String classPath = Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator))
+                .filter(entry -> !entry.endsWith(".jar") || Path.of(entry).getFileName().toString().startsWith("adverb"))
+                .collect(Collectors.joining(File.pathSeparator));
+        return List.of(JAVA, "--enable-native-access=ALL-UNNAMED", "-cp", classPath, main.getName());
     }
 
     /** Returns the path of an installed program, or throws {@link Unavailable} naming its Debian package. */
