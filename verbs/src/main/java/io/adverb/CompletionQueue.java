@@ -59,7 +59,11 @@ public final class CompletionQueue implements AutoCloseable, Selectable {
     /** Shows up to {@code limit} completions to the handler without waiting, and returns how many. */
     public int poll(CompletionHandler handler, int limit) {
         int shown = show(handler, limit);
-        return shown == 0 && driver.progress() ? show(handler, limit) : shown;
+        if (shown > 0) {
+            return shown;
+        }
+        driver.onEmptyPoll();
+        return driver.progress() ? show(handler, limit) : 0;
     }
 
     /**

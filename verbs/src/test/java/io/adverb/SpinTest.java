@@ -43,19 +43,23 @@ class SpinTest {
     @Test
     void aQuickAnswerCostsNoYield() {
         turnsNeeded = 4;
-        assertThat(spin(true).repeat(condition, driver, 7000)).isTrue();
+        assertThat(spin().repeat(condition, driver, 7000)).isTrue();
         assertThat(yieldsAtNanos).isEmpty();
     }
 
     @Test
     void aThreadWithACoreOfItsOwnOffersItNowAndThen() {
-        assertThat(spin(true).repeat(condition, driver, 7000)).isFalse();
+        assertThat(spin().repeat(condition, driver, 7000)).isFalse();
         assertThat(yieldsAtNanos).containsExactly(2000L, 4000L, 6000L);
     }
 
     @Test
     void aThreadThatSharesItsCoreYieldsBeforeEachTurnUntilItIsAloneAgain() {
-        Spin spin = spin(true);
+        Spin spin = spin();
+        spin.repeat(condition, driver, 2500);
+        yieldsAtNanos.clear();
+        clockNanos = 0;
+        turns = 0;
         awayNanos = 1500;
         spin.repeat(condition, driver, 8000);
         assertThat(yieldsAtNanos).containsExactly(2000L, 4000L, 6000L);
@@ -67,27 +71,43 @@ class SpinTest {
         assertThat(yieldsAtNanos).containsExactly(8000L, 10_000L);
     }
 
+    @Test
+    void aMachineWhoseYieldsAreAllSlowIsNotTakenForASharedCore() {
+        awayNanos = 1500;
+        spin().repeat(condition, driver, 10_000);
+        assertThat(yieldsAtNanos).containsExactly(2000L, 5500L, 9000L);
+    }
+
     @ParameterizedTest
     @CsvSource({"2000000, 32000000", "50000000, 100000000"})
     void aHogStopsTheYieldingForABoundedTime(long hogNanos, long penaltyNanos) {
-        Spin spin = spin(true);
+        Spin spin = spin();
         awayNanos = hogNanos;
         spin.repeat(condition, driver, 7000);
         long endNanos = 2000 + hogNanos + penaltyNanos;
 
+        assertThat(spin.repeat(condition, driver, 7000)).as("skipped").isFalse();
         clockNanos = endNanos - 5000;
         spin.repeat(condition, driver, 7000);
         assertThat(yieldsAtNanos).containsExactly(2000L, endNanos);
     }
 
     @Test
-    void withOneCoreAndAHogItSleepsAtOnce() {
-        Spin spin = spin(false);
+    void besideAHogEachFailedSpinDoublesTheWaitsWithoutOneUntilOneSucceeds() {
+        Spin spin = spin();
         awayNanos = 2_000_000;
-        spin.repeat(condition, driver, 7000);
-        turns = 0;
-        assertThat(spin.repeat(condition, driver, 7000)).isFalse();
-        assertThat(turns).isZero();
+        assertThat(waitsThatSpin(spin, 14)).containsExactly(0, 2, 6);
+
+        turnsNeeded = 0;
+        assertThat(waitsThatSpin(spin, 3)).containsExactly(0, 1, 2);
+
+        turnsNeeded = Integer.MAX_VALUE;
+        assertThat(waitsThatSpin(spin, 4)).containsExactly(0, 2);
+    }
+
+    @Test
+    void withoutAHogEveryWaitSpins() {
+        assertThat(waitsThatSpin(spin(), 3)).containsExactly(0, 1, 2);
     }
 
     @Test
@@ -99,8 +119,20 @@ class SpinTest {
         assertThat(turns).isOne();
     }
 
-    private Spin spin(boolean hasOtherCores) {
-        return new Spin(clockNanos, hasOtherCores) {
+    private List<Integer> waitsThatSpin(Spin spin, int waits) {
+        List<Integer> spun = new ArrayList<>();
+        for (int wait = 0; wait < waits; wait++) {
+            int before = turns;
+            spin.repeat(condition, driver, 7000);
+            if (turns > before) {
+                spun.add(wait);
+            }
+        }
+        return spun;
+    }
+
+    private Spin spin() {
+        return new Spin(clockNanos) {
             @Override
             long nanoTime() {
                 return clockNanos;

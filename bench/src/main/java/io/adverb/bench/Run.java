@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One run of one contender: its times, and the owner of the processes that it starts. */
 final class Run implements AutoCloseable {
-    private static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    private static final String JAVA =
+            Path.of(System.getProperty("java.home"), "bin", "java").toString();
 
     /** Measured time. */
     final double seconds;
@@ -45,7 +46,8 @@ final class Run implements AutoCloseable {
     /** Returns the command that runs a class as a user of the library would: without this JVM's flags, or the peers' jars. */
     static List<String> plainJava(Class<?> main) {
         String classPath = Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator))
-                .filter(entry -> !entry.endsWith(".jar") || Path.of(entry).getFileName().toString().startsWith("adverb"))
+                .filter(entry -> !entry.endsWith(".jar")
+                        || Path.of(entry).getFileName().toString().startsWith("adverb"))
                 .collect(Collectors.joining(File.pathSeparator));
         return List.of(JAVA, "--enable-native-access=ALL-UNNAMED", "-cp", classPath, main.getName());
     }

@@ -15,17 +15,14 @@ final class SoftCompletionQueue implements CompletionQueueDriver {
     /** A poller that is busy with local queue pairs sees to the rest of the device after this many polls and completions. */
     private static final int POLLS_BETWEEN_LOOKS = 64;
 
-    /** A thread that finds nothing this often in a row offers its core, for which the peer may be waiting. */
-    private static final int POLLS_BETWEEN_YIELDS = 512;
-
     final ResourceCounts.Ticket ticket;
     final CompletionRing ring;
     private final Engine engine;
     private final Runner runner;
+    private final CoreSharing core = new CoreSharing();
 
-    // Not guarded: a lost update only moves a look or a yield.
+    // Not guarded: a lost update only moves a look.
     private int pollsUntilLook;
-    private int emptyPolls;
 
     SoftCompletionQueue(ResourceCounts resources, int capacity, Runnable onNotify, EventListener events) {
         Limits.check(Limit.COMPLETION_QUEUE_CAPACITY, "capacity", capacity, 1);
@@ -50,23 +47,20 @@ final class SoftCompletionQueue implements CompletionQueueDriver {
 
     @Override
     public int poll(CompletionRecord[] records, int limit) {
-        if (pollsUntilLook <= 0 && ring.active.size() > 0) {
+        if (ring.active.size() == 0) {
+            runner.relieveBackground();
+        } else if (pollsUntilLook <= 0) {
             pollsUntilLook = POLLS_BETWEEN_LOOKS;
             runner.turnIfDue();
         }
         int polled = ring.poll(records, limit);
         pollsUntilLook = Math.max(0, pollsUntilLook - polled - 1);
-        emptyPolls = polled > 0 ? 0 : emptyPolls;
+        core.onWork();
         return polled;
     }
 
     @Override
-    @SuppressWarnings("ThreadPriorityCheck")
     public boolean progress() {
-        if (++emptyPolls == POLLS_BETWEEN_YIELDS) {
-            emptyPolls = 0;
-            Thread.yield();
-        }
         int own = ring.active.size();
         boolean quiet = engine.mayPutOffTurn();
         if (quiet && own > 0 && --pollsUntilLook > 0) {
@@ -79,6 +73,11 @@ final class SoftCompletionQueue implements CompletionQueueDriver {
             runner.progress();
         }
         return true;
+    }
+
+    @Override
+    public void onEmptyPoll() {
+        core.onEmptyPoll();
     }
 
     @Override

@@ -21,6 +21,9 @@ public interface CompletionQueueDriver extends AutoCloseable {
         return false;
     }
 
+    /** Hears that a poll that does not wait has found nothing, so that its caller is likely to be spinning. */
+    default void onEmptyPoll() {}
+
     /** Asks for one notification, at the next completion or at the next that is solicited or failed. */
     void arm(boolean solicitedOnly);
 

@@ -398,11 +398,23 @@ public final class Engine implements CmDevice, LocalHost {
         return wanted || entered;
     }
 
-    /** Does a piece of the work of the local queue pairs that have had traffic lately. Needs no lock. */
+    /** See {@link LocalTransport#pollUnlessOthersDo}. */
     void pollLocal() {
         if (local != null) {
-            local.poll();
+            local.pollUnlessOthersDo();
         }
+    }
+
+    /** See {@link LocalTransport#pollNeglected}. */
+    void pollNeglectedLocal() {
+        if (local != null) {
+            local.pollNeglected();
+        }
+    }
+
+    /** Tells whether a {@link #turn} would do more than poll the local queue pairs. The lock is held. */
+    boolean needsTurn() {
+        return !mayPutOffTurn() || deadlineNanos() <= nowNanos() || link.hasInput();
     }
 
     /** Comes before taking the lock, and tells whether the step that follows is the thread's outermost. */

@@ -13,6 +13,9 @@ public interface Runner {
     /** Runs a turn if there has been none for a while, for a poller that the local transport keeps busy. */
     void turnIfDue();
 
+    /** Takes the link back from the background thread, for a poller whose completions that thread has been making. */
+    default void relieveBackground() {}
+
     /** See {@link io.adverb.spi.DeviceDriver#sleep}. */
     void sleep(Sleeper sleeper, long deadlineNanos, boolean forData);
 

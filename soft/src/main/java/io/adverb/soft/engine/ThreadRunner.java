@@ -4,6 +4,7 @@ import io.adverb.soft.link.Countdown;
 import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Link;
 import io.adverb.soft.link.Waiter;
+import io.adverb.soft.queue.OutOfLine;
 import io.adverb.spi.InterruptAlarm;
 import io.adverb.spi.Sleeper;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -26,7 +27,7 @@ final class ThreadRunner implements Runner {
     /** With the kernel's timer slack, the background thread takes over within a millisecond. */
     private static final long TAKEOVER_NANOS = 850_000;
 
-    /** While only the local transport has traffic, pollers read the sockets and run the timers this often. */
+    /** While only the local transport has traffic, pollers look at the sockets and the timers this often. */
     private static final long TURN_INTERVAL_NANOS = TAKEOVER_NANOS / 2;
 
     private static final long SPIN_NANOS = 30_000;
@@ -42,6 +43,7 @@ final class ThreadRunner implements Runner {
     /** Pollers keep putting it off, so that the background thread does not take a core from them just to look. */
     private final Countdown standBy;
 
+    private final Runnable turn;
     private final Runnable wakeLeader;
     private final InterruptAlarm interruptAlarm;
     private final AtomicLong lastPollNanos = new AtomicLong(LONG_AGO);
@@ -58,6 +60,7 @@ final class ThreadRunner implements Runner {
     ThreadRunner(Engine engine) {
         this.engine = engine;
         link = engine.link();
+        turn = engine::turn;
         backgroundWaiter = link.newWaiter();
         leaderWaiter = link.newWaiter();
         standBy = link.newCountdown();
@@ -92,8 +95,15 @@ final class ThreadRunner implements Runner {
 
     @Override
     public void turnIfDue() {
-        if (link.nanoTime() - lastPollNanos.getOpaque() >= TURN_INTERVAL_NANOS) {
+        if (link.nanoTime() - lastPollNanos.getOpaque() >= TURN_INTERVAL_NANOS && !lookInsteadOfTurn()) {
             turn();
+        }
+    }
+
+    @Override
+    public void relieveBackground() {
+        if (backgroundOnLink) {
+            turnIfDue();
         }
     }
 
@@ -170,6 +180,31 @@ final class ThreadRunner implements Runner {
         }
     }
 
+    /**
+     * Returns true if a turn would find nothing to do. Were turns made this often, the JIT compiler would take a core for
+     * a second to compile them, in a program that has no use for them.
+     */
+    private boolean lookInsteadOfTurn() {
+        if (backgroundOnLink || engine.isInUse()) {
+            return false;
+        }
+        synchronized (engine.lock) {
+            if (!engine.begin(true)) {
+                return true;
+            }
+            try {
+                if (backgroundOnLink || engine.needsTurn()) {
+                    return false;
+                }
+                onPolled();
+            } finally {
+                engine.endTurn();
+            }
+        }
+        engine.pollNeglectedLocal();
+        return true;
+    }
+
     private void turn() {
         if (!shouldEnterToPoll()) {
             return;
@@ -179,7 +214,7 @@ final class ThreadRunner implements Runner {
                 return;
             }
             try {
-                engine.turn();
+                OutOfLine.run(turn);
                 onPolled();
                 if (followers.getPlain() == 0) {
                     callBackgroundOff();
@@ -216,7 +251,7 @@ final class ThreadRunner implements Runner {
                     }
                     try {
                         blocked = null;
-                        engine.turn();
+                        OutOfLine.run(turn);
                         onPolled();
                         if (sleeper.shouldRise() || engine.nowNanos() >= deadlineNanos) {
                             return;

@@ -77,6 +77,11 @@ public interface Link extends AutoCloseable {
      */
     int receive(Receiver receiver, long nowNanos);
 
+    /** Returns false only if nothing has arrived for {@link #receive}. It runs far less code than that does. */
+    default boolean hasInput() {
+        return true;
+    }
+
     /** Returns when {@link #receive} must next be called even if nothing arrives, or {@link Long#MAX_VALUE}. */
     long deadlineNanos();
 

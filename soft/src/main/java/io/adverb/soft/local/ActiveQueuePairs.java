@@ -8,13 +8,13 @@ import java.util.function.IntConsumer;
 /**
  * Decides which of a device's local queue pairs are polled, and which wait for the doorbell. One becomes active when it is
  * rung for, and inactive after 20 ms with no traffic or when the thread that polled it goes to sleep. While any
- * is active a timer is set, so no thread blocks for longer than a millisecond without looking at it.
+ * is active, a timer keeps threads from blocking for longer than a millisecond.
  */
 final class ActiveQueuePairs {
-    private static final long LOOK_INTERVAL_NANOS = 1_000_000;
+    private static final long LONGEST_BLOCK_NANOS = 1_000_000;
 
     /** Longer than a time slice, so that a peer that has only lost its core does not count as idle. */
-    private static final int LOOKS_UNTIL_IDLE = 20;
+    private static final long IDLE_NANOS = 20_000_000;
 
     private final ActiveSet all = new ActiveSet();
     private final LocalTransport transport;
@@ -22,7 +22,7 @@ final class ActiveQueuePairs {
     private final Timer ageing;
     private final IntConsumer onRung = this::onRung;
     private long sleepNumber;
-    private int looks;
+    private long findIdleAtNanos;
 
     ActiveQueuePairs(LocalTransport transport, Doorbell doorbell) {
         this.transport = transport;
@@ -60,6 +60,25 @@ final class ActiveQueuePairs {
         return busy;
     }
 
+    void pollUnlessOthersDo() {
+        for (int index = all.size() - 1; index >= 0; index--) {
+            if (all.get(index) instanceof LocalQueuePair queuePair && !queuePair.isPolledByAnother()) {
+                queuePair.poll();
+            }
+        }
+    }
+
+    void pollNeglected() {
+        for (int index = all.size() - 1; index >= 0; index--) {
+            if (all.get(index) instanceof LocalQueuePair queuePair) {
+                if (!queuePair.isPolled()) {
+                    queuePair.poll();
+                }
+                queuePair.forgetPoller();
+            }
+        }
+    }
+
     int answerDoorbell() {
         if (!doorbell.isRung()) {
             return 0;
@@ -74,21 +93,25 @@ final class ActiveQueuePairs {
      * @param othersPoll whether to spare those that another thread has polled lately
      */
     boolean prepareToSleep(boolean othersPoll) {
-        long threadId = Thread.currentThread().threadId();
         boolean idle = true;
         for (int index = 0; index < all.size(); index++) {
-            if (all.get(index) instanceof LocalQueuePair queuePair
-                    && !(othersPoll && queuePair.isPolledByAnother(threadId))) {
-                idle &= queuePair.tryDeactivate();
+            if (all.get(index) instanceof LocalQueuePair queuePair) {
+                if (!othersPoll || !queuePair.isPolledByAnother()) {
+                    idle &= queuePair.tryDeactivate();
+                }
+                queuePair.forgetPoller();
             }
         }
         removeInactive();
+        if (!isEmpty()) {
+            lookSoon();
+        }
         return idle && doorbell.announceSleep(++sleepNumber);
     }
 
     /** A poller may have read a wake-up that was for a sleeper. The timer then wakes that one, and it asks afresh. */
     void onWoken() {
-        startAgeing();
+        lookSoon();
     }
 
     /** Makes pollers look at a queue pair that has just become active. */
@@ -101,12 +124,13 @@ final class ActiveQueuePairs {
                 queuePair.receiveCompletions.active.add(queuePair);
             }
         }
-        startAgeing();
+        lookSoon();
     }
 
-    private void startAgeing() {
-        if (!ageing.isSet()) {
-            ageing.setAt(transport.host.nowNanos() + LOOK_INTERVAL_NANOS);
+    private void lookSoon() {
+        long atNanos = transport.host.nowNanos() + LONGEST_BLOCK_NANOS;
+        if (atNanos < ageing.deadlineNanos()) {
+            ageing.setAt(atNanos);
         }
     }
 
@@ -118,11 +142,17 @@ final class ActiveQueuePairs {
     }
 
     private void onLook() {
-        looks = (looks + 1) % LOOKS_UNTIL_IDLE;
-        for (int index = 0; looks == 0 && index < all.size(); index++) {
-            if (all.get(index) instanceof LocalQueuePair queuePair && !queuePair.hasMovedSinceAsked()) {
-                queuePair.tryDeactivate();
+        long nowNanos = transport.host.nowNanos();
+        if (nowNanos >= findIdleAtNanos) {
+            findIdleAtNanos = nowNanos + IDLE_NANOS;
+            for (int index = 0; index < all.size(); index++) {
+                if (all.get(index) instanceof LocalQueuePair queuePair && !queuePair.hasMovedSinceAsked()) {
+                    queuePair.tryDeactivate();
+                }
             }
+        }
+        if (!ageing.isSet()) {
+            ageing.setAt(findIdleAtNanos);
         }
         removeInactive();
     }
@@ -145,8 +175,6 @@ final class ActiveQueuePairs {
         all.compact();
         if (isEmpty()) {
             ageing.cancel();
-        } else {
-            startAgeing();
         }
     }
 }

@@ -18,6 +18,7 @@ import io.adverb.soft.memory.SharedHeap;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** Finds a range of a peer's allocated memory in its {@link KeyTable}, and tells after the copy whether that counts. */
 final class KeyLookup {
@@ -33,48 +34,65 @@ final class KeyLookup {
 
     long offset;
 
+    // The entry that was found last. It does not change while its stamp stands.
+    private @Nullable InboundPeer owner;
     private int entry;
     private long stamp;
+    private long entryAddress;
+    private long lengthBytes;
+    private long chunkOffset;
+    private long readDomain;
+    private int onlyQueuePair;
 
-    @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"
-    }) // A later mapping may have the same address.
+    @SuppressWarnings("ReferenceEquality")
     Result find(InboundPeer peer, int key, long address, long bytes) {
-        ByteBuffer table = peer.keyTable();
-        if ((entry == 0 || !isAt(table, entry, key)) && !search(table, key)) {
-            return Result.NOT_PUBLISHED;
+        if (peer != owner || key != (int) stamp || !isStillGranted(peer)) {
+            Result loaded = load(peer, key);
+            if (loaded != Result.FOUND) {
+                return loaded;
+            }
         }
-        long skipBytes = address - table.getLong(entry + ADDRESS);
-        long lengthBytes = table.getLong(entry + LENGTH);
-        int number = table.getInt(entry + CHUNK);
-        if (skipBytes < 0
-                || lengthBytes < bytes
-                || skipBytes > lengthBytes - bytes
-                || number < 0
-                || number >= Math.min(table.getInt(CHUNKS), SharedHeap.MOST_CHUNKS)) {
-            return Result.NOT_PUBLISHED;
-        }
-        MemorySegment chunk = peer.chunk(number);
-        if (chunk == null) {
-            return Result.FILE_ON_ITS_WAY;
-        }
-        if (memory != chunk) {
-            memory = chunk;
-        }
-        offset = table.getLong(entry + CHUNK_OFFSET) + skipBytes;
-        return offset >= 0 && offset <= chunk.byteSize() - bytes ? Result.FOUND : Result.NOT_PUBLISHED;
+        long skipBytes = address - entryAddress;
+        offset = chunkOffset + skipBytes;
+        return skipBytes >= 0 && skipBytes <= lengthBytes - bytes ? Result.FOUND : Result.NOT_PUBLISHED;
     }
 
     /** Tells whether what was found may be read through one of the peer's queue pairs, in a domain other than 0. */
-    boolean isReadable(InboundPeer peer, long domain, int queuePair) {
-        ByteBuffer table = peer.keyTable();
-        int only = table.getInt(entry + QUEUE_PAIR);
-        return table.getLong(entry + READ_DOMAIN) == domain && (only == 0 || only == queuePair);
+    boolean isReadable(long domain, int queuePair) {
+        return readDomain == domain && (onlyQueuePair == 0 || onlyQueuePair == queuePair);
     }
 
     /** Tells whether the key stood for all the time since it was found, so that all that was read since is good. */
     boolean isStillGranted(InboundPeer peer) {
         VarHandle.acquireFence();
         return peer.keyTable().getLong(entry + STAMP) == stamp;
+    }
+
+    private Result load(InboundPeer peer, int key) {
+        owner = null;
+        ByteBuffer table = peer.keyTable();
+        if (!search(table, key)) {
+            return Result.NOT_PUBLISHED;
+        }
+        int number = table.getInt(entry + CHUNK);
+        if (number < 0 || number >= Math.min(table.getInt(CHUNKS), SharedHeap.MOST_CHUNKS)) {
+            return Result.NOT_PUBLISHED;
+        }
+        MemorySegment chunk = peer.chunk(number);
+        if (chunk == null) {
+            return Result.FILE_ON_ITS_WAY;
+        }
+        memory = chunk;
+        entryAddress = table.getLong(entry + ADDRESS);
+        lengthBytes = table.getLong(entry + LENGTH);
+        chunkOffset = table.getLong(entry + CHUNK_OFFSET);
+        readDomain = table.getLong(entry + READ_DOMAIN);
+        onlyQueuePair = table.getInt(entry + QUEUE_PAIR);
+        if (lengthBytes < 0 || chunkOffset < 0 || chunkOffset > chunk.byteSize() - lengthBytes) {
+            return Result.NOT_PUBLISHED;
+        }
+        owner = peer;
+        return Result.FOUND;
     }
 
     private boolean search(ByteBuffer table, int key) {

@@ -19,6 +19,7 @@ import io.adverb.soft.local.LocalResponder.Wait;
 import io.adverb.soft.queue.ActiveSet;
 import io.adverb.soft.queue.CompletionRing;
 import io.adverb.soft.queue.Destination;
+import io.adverb.soft.queue.OutOfLine;
 import io.adverb.soft.queue.PortState;
 import io.adverb.soft.queue.QueuePairContext;
 import io.adverb.soft.queue.QueuePairSettings;
@@ -68,7 +69,10 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
     private final LocalDeadlines deadlines;
     private final LocalCounts counts;
     private final ShortSends shortSends;
+    private final ShortReads shortReads;
     private final Runnable attend = this::attend;
+    private final Runnable step = this::step;
+    private final Runnable onRung = this::onRung;
 
     private Destination destination;
     private PeerEnd peer = PeerEnd.NONE;
@@ -103,6 +107,7 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
     private long pollerId = NOBODY;
     private long progressWhenAsked;
     private long progressWhenChecked;
+    private boolean movedBeforeCheck;
 
     LocalQueuePair(
             LocalTransport transport,
@@ -120,7 +125,8 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
         hasOneCompletionQueue = sendCompletions.equals(receiveCompletions);
         requester = new LocalRequester(this, own.requests);
         responder = new LocalResponder(this, own);
-        shortSends = new ShortSends(context, requester, responder, own.requests);
+        shortSends = new ShortSends(context, requester, responder, own.requests, transport.link);
+        shortReads = new ShortReads(context, requester);
         deadlines = new LocalDeadlines(transport.timers.create(this::onTimer));
         counts = new LocalCounts(transport.counters, context.counters);
     }
@@ -130,11 +136,42 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
     /** Returns 1 if the request found room, 0 if it did not, or {@link #STOPPED}. See {@link io.adverb.spi.QueuePairDriver#postSend}. */
     public int post(
             Operation operation, long id, int key, long address, long bytes, int remoteKey, long remoteAddress) {
+        boolean posted = operation == Operation.SEND
+                ? postShortSend(id, key, address, bytes)
+                : operation == Operation.READ && postShortRead(id, key, address, bytes, remoteKey, remoteAddress);
+        return posted ? 1 : postOther(operation, id, key, address, bytes, remoteKey, remoteAddress);
+    }
+
+    private boolean postShortSend(long id, int key, long address, long bytes) {
         synchronized (context) {
             try {
-                if (sendsShort && operation == Operation.SEND && shortSends.post(id, key, address, bytes)) {
-                    peer.ringIfArmed();
-                    return 1;
+                if (!sendsShort || !shortSends.post(id, key, address, bytes)) {
+                    return false;
+                }
+                peer.ringIfArmed();
+                return true;
+            } catch (VirtualMachineError e) {
+                cutShortBy = e;
+                unaided = false;
+                sendsShort = false;
+                receivesShort = false;
+                needsEngine = true;
+                throw e;
+            }
+        }
+    }
+
+    /** The completion waits for a poller, so the queue must have nobody to wake, and must be polling this queue pair. */
+    private boolean postShortRead(long id, int key, long address, long bytes, int remoteKey, long remoteAddress) {
+        synchronized (context) {
+            try {
+                if (!sendsShort
+                        || sendCompletions.isAwaited()
+                        || !shortReads.read(peer, id, key, address, bytes, remoteKey, remoteAddress)) {
+                    return false;
+                }
+                if (active) {
+                    return true;
                 }
             } catch (VirtualMachineError e) {
                 cutShortBy = e;
@@ -145,7 +182,8 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
                 throw e;
             }
         }
-        return postOther(operation, id, key, address, bytes, remoteKey, remoteAddress);
+        transport.host.runIfOpen(onRung);
+        return true;
     }
 
     private int postOther(
@@ -201,11 +239,8 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
 
     @Override
     public boolean hasWorkFor(CompletionRing queue) {
-        long threadId = Thread.currentThread().threadId();
-        if (pollerId != threadId) {
-            pollerId = threadId;
-        }
-        return hasWork(queue == sendCompletions);
+        pollerId = Thread.currentThread().threadId();
+        return !shortSends.isResting() && hasWork(queue == sendCompletions);
     }
 
     @Override
@@ -252,7 +287,7 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
                 return false;
             }
             if (unaided) {
-                step();
+                OutOfLine.run(step);
             }
             needsEngine |= !unaided || !active;
         }
@@ -482,7 +517,8 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
     @Override
     public void resume() {
         inLineForReceive = false;
-        attend();
+        // More of a backlog may follow. Left inactive, each receive would take one message under the engine's lock.
+        onRung();
     }
 
     @Override
@@ -630,11 +666,17 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
         }
     }
 
-    /** Tells whether a thread other than the caller has polled since this was last asked, with nobody waiting. */
-    boolean isPolledByAnother(long threadId) {
-        long last = pollerId;
+    /** Tells whether a thread has polled since {@link #forgetPoller}, with nobody waiting. Needs no lock. */
+    boolean isPolled() {
+        return pollerId != NOBODY && !sendCompletions.isAwaited() && !receiveCompletions.isAwaited();
+    }
+
+    boolean isPolledByAnother() {
+        return isPolled() && pollerId != Thread.currentThread().threadId();
+    }
+
+    void forgetPoller() {
         pollerId = NOBODY;
-        return last != NOBODY && last != threadId && !sendCompletions.isAwaited() && !receiveCompletions.isAwaited();
     }
 
     boolean hasMovedSinceAsked() {
@@ -707,7 +749,7 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
                     peer.ringIfArmed();
                 }
             }
-            step();
+            OutOfLine.run(step);
             return cutShortBy == null ? requester.failure(peer) : Status.SUCCESS;
         } finally {
             hasEngine = false;
@@ -775,6 +817,7 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
         boolean answers =
                 transport.port.up && peer.state() == STATE_READY && requester.refusal(peer) != Refusal.WRONG_PSN;
         boolean wantsCheck = outstanding
+                || movedBeforeCheck
                 || progress() != progressWhenChecked
                 || !own.responses.isEmpty()
                 || own.requests.isGrown()
@@ -786,7 +829,8 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
     /** After a second with no traffic, gives grown rings' memory back, and looks for damage that would stall the peer. */
     private void checkRings() {
         own.responses.onConsumed(peer.responsesConsumed());
-        if (progress() == progressWhenChecked) {
+        movedBeforeCheck = progress() != progressWhenChecked;
+        if (!movedBeforeCheck) {
             corrupt |= !own.requests.isIntact() || !own.responses.isIntact() || requester.lacksResponse(peer);
             own.requests.shrink();
             own.responses.shrink();

@@ -110,6 +110,17 @@ final class LocalRequester {
         slotsWritten++;
     }
 
+    /** Tells whether the peer has done all that was posted, and a read that is posted now need not wait. */
+    boolean isIdle() {
+        return isCaughtUp() && ring.consumed >= lastEndPosition && !hasFailedFetch();
+    }
+
+    /** Hears that {@link ShortReads} has done a request. */
+    void onRead() {
+        cursor++;
+        retirable = true;
+    }
+
     /** Tells whether anything depends on the peer's answering. */
     boolean hasOutstanding() {
         return queue.head < (context.state() == State.READY_TO_SEND ? queue.tail : queue.unbegun);
@@ -360,7 +371,7 @@ final class LocalRequester {
         if (found == KeyLookup.Result.FILE_ON_ITS_WAY) {
             return false;
         }
-        if (found == KeyLookup.Result.FOUND && lookup.isReadable(device, domain, peer.sourceQueuePair)) {
+        if (found == KeyLookup.Result.FOUND && lookup.isReadable(domain, peer.sourceQueuePair)) {
             if (fetchesInFlight > 0 || ring.consumed < lastEndPosition || hasFailedFetch() || !maySend()) {
                 return false;
             }

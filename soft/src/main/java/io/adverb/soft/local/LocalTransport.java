@@ -158,9 +158,14 @@ public final class LocalTransport implements KeyObserver {
         return active.isRung();
     }
 
-    /** Does a piece of the work of each queue pair that has had traffic lately. Needs no lock. */
-    public void poll() {
-        active.poll();
+    /** Does a piece of the work of the busy queue pairs, but for those that other threads poll. Needs no lock. */
+    public void pollUnlessOthersDo() {
+        active.pollUnlessOthersDo();
+    }
+
+    /** Does a piece of the work of the busy queue pairs that no thread has polled since the last call. Needs no lock. */
+    public void pollNeglected() {
+        active.pollNeglected();
     }
 
     /** Returns how many queue pairs have had traffic lately. Needs no lock. */

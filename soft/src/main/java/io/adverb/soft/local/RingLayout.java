@@ -107,6 +107,9 @@ final class RingLayout {
     /** The payload is not in the slot: the reader copies it from the writer's allocated memory. */
     static final int NAMED = 1 << 9;
 
+    /** A hint that the writer has many requests in flight, so that more are likely to follow at once. */
+    static final int STREAMING = 1 << 10;
+
     /** A shorter payload is cheaper to copy twice than to name. */
     static final int LEAST_NAMED_BYTES = 2 << 10;
 

@@ -82,6 +82,10 @@ final class RingWriter {
         return fileAddress + offset;
     }
 
+    int roomBytes() {
+        return limit - offset;
+    }
+
     boolean hasRoom(int slotBytes) {
         return offset + slotBytes <= limit;
     }

@@ -5,15 +5,18 @@ import static io.adverb.soft.local.RingLayout.FIRST;
 import static io.adverb.soft.local.RingLayout.IMMEDIATE;
 import static io.adverb.soft.local.RingLayout.LAST;
 import static io.adverb.soft.local.RingLayout.LEAST_NAMED_BYTES;
+import static io.adverb.soft.local.RingLayout.LINE_BYTES;
 import static io.adverb.soft.local.RingLayout.OPCODE;
 import static io.adverb.soft.local.RingLayout.SEND;
 import static io.adverb.soft.local.RingLayout.STAMP;
+import static io.adverb.soft.local.RingLayout.STREAMING;
 import static io.adverb.soft.local.RingLayout.WITH_IMMEDIATE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import io.adverb.Operation;
 import io.adverb.Status;
 import io.adverb.linux.Restricted;
+import io.adverb.soft.link.Link;
 import io.adverb.soft.memory.RegionCache;
 import io.adverb.soft.queue.QueuePairContext;
 import io.adverb.soft.queue.ReceiveQueue;
@@ -40,6 +43,13 @@ final class ShortSends {
     private static final int WHOLE_SEND = SEND | FIRST | LAST;
     private static final int USUAL_FLAGS = WorkRequest.SIGNALLED | WorkRequest.WITH_IMMEDIATE;
 
+    /** A sender with this many requests that it has not seen complete wants rate, and not latency. */
+    private static final int STREAM_DEPTH = 64;
+
+    private static final int CLAIM_STEP_BYTES = 1024;
+    private static final long REST_NANOS = 2_500;
+
+    private final Link clock;
     private final int number;
     private final LocalRequester requester;
     private final LocalResponder responder;
@@ -49,8 +59,11 @@ final class ShortSends {
     private final RequestExecutor executor;
     private final RegionCache sources;
     private final RegionCache targets;
+    private long restsUntilNanos;
 
-    ShortSends(QueuePairContext context, LocalRequester requester, LocalResponder responder, RingWriter ring) {
+    ShortSends(
+            QueuePairContext context, LocalRequester requester, LocalResponder responder, RingWriter ring, Link clock) {
+        this.clock = clock;
         this.requester = requester;
         this.responder = responder;
         this.ring = ring;
@@ -120,13 +133,14 @@ final class ShortSends {
         RingReader requests = peer.requests;
         int filled = from;
         long ack = 0;
+        int opcode = 0;
         synchronized (receives.lock) {
             int end = Math.min(limit, from + receives.plainlyTakeable());
             long slot = requests.address();
             while (filled < end && getLong(slot + STAMP) == requests.position) {
                 VarHandle.acquireFence();
                 long opcodeAndLength = getLong(slot + OPCODE);
-                int opcode = (int) opcodeAndLength;
+                opcode = (int) opcodeAndLength;
                 int bytes = (int) (opcodeAndLength >>> 32);
                 if (opcode == RingLayout.WRAP) {
                     requests.wrap();
@@ -134,7 +148,7 @@ final class ShortSends {
                     continue;
                 }
                 ReceiveQueue.Entry receive = receives.peek(filled - from);
-                if ((opcode & ~WITH_IMMEDIATE) != WHOLE_SEND
+                if ((opcode & ~(WITH_IMMEDIATE | STREAMING)) != WHOLE_SEND
                         || !requests.canHold(SEND, bytes)
                         || receive.count() == 0
                         || bytes > receive.lengthBytes(0)) {
@@ -146,7 +160,7 @@ final class ShortSends {
                 }
                 MemorySegment.copy(MEMORY, slot + RingLayout.payloadOffset(SEND, bytes), MEMORY, target, bytes);
                 ack = getLong(slot + ACK);
-                int flags = opcode == WHOLE_SEND ? 0 : CompletionRecord.HAS_IMMEDIATE;
+                int flags = (opcode & WITH_IMMEDIATE) == 0 ? 0 : CompletionRecord.HAS_IMMEDIATE;
                 int immediate = (int) getLong(slot + IMMEDIATE);
                 records[filled++].setSuccess(
                         number, receive.id, Operation.RECEIVE, bytes, flags, immediate, peer.sourceQueuePair);
@@ -159,8 +173,22 @@ final class ShortSends {
             }
         }
         responder.slotsRead += filled - from;
+        if (filled - from > 1 && filled < limit && (opcode & STREAMING) != 0) {
+            restsUntilNanos = clock.nanoTime() + REST_NANOS;
+        }
         requester.onConsumed(ack);
         return filled;
+    }
+
+    /**
+     * Tells whether pollers should leave the ring alone for a moment, having caught up with a stream. Reading at its head
+     * takes away the lines that the writer has claimed, which halves the rate. Needs no lock.
+     */
+    boolean isResting() {
+        if (restsUntilNanos != 0 && clock.nanoTime() >= restsUntilNanos) {
+            restsUntilNanos = 0;
+        }
+        return restsUntilNanos != 0;
     }
 
     private boolean fits(long lengthBytes) {
@@ -187,14 +215,29 @@ final class ShortSends {
         long slot = ring.address();
         long position = ring.position;
         long ack = responder.ackForSlot(ring.consumed >= requester.lastEndPosition);
-        int slotBytes = RingLayout.slotBytes(SEND, bytes);
-        ring.advance(slotBytes);
-        sends.addBegun(id, flags, bytes, ring.position);
+        boolean streams = position - ring.consumed >= 2 * CLAIM_STEP_BYTES && sends.tail - sends.head >= STREAM_DEPTH;
+        ring.advance(RingLayout.slotBytes(SEND, bytes));
+        sends.addBegun(Operation.SEND, id, flags, bytes, ring.position);
         requester.onSent();
         putLong(slot + ACK, ack);
-        putLong(slot + OPCODE, (long) bytes << 32 | opcode);
+        putLong(slot + OPCODE, (long) bytes << 32 | opcode | (streams ? STREAMING : 0));
         VarHandle.releaseFence();
         putLong(slot + STAMP, position);
+        if (streams && (position ^ ring.position) >= CLAIM_STEP_BYTES) {
+            claimLinesAhead();
+        }
+    }
+
+    /**
+     * The reader's core holds the ring's lines from the lap before, and the fence after each post would wait for that slot's.
+     * Stores to the free lines ahead fetch many in the time of one. Zero is no stamp.
+     */
+    private void claimLinesAhead() {
+        long next = ring.address();
+        int bytes = Math.min(ring.roomBytes(), CLAIM_STEP_BYTES + 4 * LINE_BYTES);
+        for (int line = LINE_BYTES; line < bytes; line += LINE_BYTES) {
+            putLong(next + line, 0);
+        }
     }
 
     private static long getLong(long address) {

@@ -77,10 +77,10 @@ public final class SendQueue {
         return true;
     }
 
-    /** Adds a send that the local transport has sent already. It keeps only what its completion needs. */
-    public void addBegun(long id, int flags, int bytes, long endPosition) {
+    /** Adds a request that the local transport has sent or done already. It keeps only what its completion needs. */
+    public void addBegun(Operation operation, long id, int flags, int bytes, long endPosition) {
         SendEntry entry = nextEntry();
-        entry.begin(Operation.SEND, id, flags, bytes);
+        entry.begin(operation, id, flags, bytes);
         entry.endPosition = endPosition;
         entry.awaitsResponse = false;
         commit();

@@ -201,6 +201,11 @@ public final class UdpLink implements Link {
     }
 
     @Override
+    public boolean hasInput() {
+        return reactor.hasInput();
+    }
+
+    @Override
     public long deadlineNanos() {
         return reactor.deadlineNanos();
     }

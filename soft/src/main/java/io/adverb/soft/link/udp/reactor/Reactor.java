@@ -97,6 +97,14 @@ public final class Reactor {
         return work + readAll(receiver, nowNanos);
     }
 
+    public boolean hasInput() {
+        if (polled == null || poll.await(0) > 0) {
+            waiterSawEvents = true;
+            return true;
+        }
+        return false;
+    }
+
     public Waiter newWaiter() {
         UdpWaiter waiter = new UdpWaiter(this);
         waiters.add(waiter);
