@@ -176,6 +176,9 @@ public final class ShuffleBenchmark {
             int shuffleId =
                     ((ShuffleDependency<?, ?, ?>) records.rdd().dependencies().head()).shuffleId();
             spark.env().blockManager().master().removeShuffle(shuffleId, true);
+            while (ClusterProbe.counter(spark, "lease_bytes") > 0) {
+                // The unmapping must not fall into the next job's time.
+            }
         }
     }
 }
