@@ -6,7 +6,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A file or some memory that peers may {@linkplain Peer#read read}, given its handle. No handler takes part in a read. Until
+ * A file or some memory that peers may {@linkplain Peer#read(LeaseHandle, long, MemorySegment, java.time.Duration) read}, given its handle. No handler takes part in a read. Until
  * it is read, a lease holds no descriptor, mapping or registration.
  */
 public final class Lease implements AutoCloseable {

@@ -3,13 +3,12 @@ package io.adverb.messaging;
 import io.adverb.messaging.Alarms.Alarm;
 import io.adverb.messaging.MessagingException.Reason;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** One read of a lease. The device never sees its target, which is not touched once the read is settled. */
+/** One read of ranges of leases. The device never sees its target, which is not touched once the read is settled. */
 final class LeaseRead extends Pending<@Nullable Void> {
-    final LeaseHandle handle;
-    final long offset;
     final long lengthBytes;
 
     /** How much has been split into pieces. */
@@ -19,12 +18,17 @@ final class LeaseRead extends Pending<@Nullable Void> {
     private final Alarm timeout;
     private MemorySegment target;
     private long arrivedBytes;
+    private final List<LeaseRange> ranges;
 
-    LeaseRead(Peer peer, LeaseHandle handle, long offset, MemorySegment target, long timeoutNanos) {
+    /** The range that is being split, and where in the target it begins. */
+    private int index;
+
+    private long rangeStartBytes;
+
+    LeaseRead(Peer peer, List<LeaseRange> ranges, MemorySegment target, long timeoutNanos) {
         super(peer.loop, true);
         this.peer = peer;
-        this.handle = handle;
-        this.offset = offset;
+        this.ranges = ranges;
         this.target = target;
         lengthBytes = target.byteSize();
         timeout = new Alarm(() -> fail(new MessagingException(
@@ -32,6 +36,17 @@ final class LeaseRead extends Pending<@Nullable Void> {
                 "a read from " + peer.name() + " took more than " + TimeUnit.NANOSECONDS.toMillis(timeoutNanos) + " ms"
                         + peer.whyNotConnected())));
         loop.set(timeout, timeoutNanos);
+    }
+
+    /** Returns the rest of the first range that has not been split into pieces. There must be one. */
+    LeaseRange next() {
+        while (begunBytes - rangeStartBytes == ranges.get(index).length()) {
+            rangeStartBytes = begunBytes;
+            index++;
+        }
+        LeaseRange range = ranges.get(index);
+        long doneBytes = begunBytes - rangeStartBytes;
+        return new LeaseRange(range.lease(), range.offset() + doneBytes, range.length() - doneBytes);
     }
 
     void accept(MemorySegment from, long fromOffset, long toOffset, int length) {

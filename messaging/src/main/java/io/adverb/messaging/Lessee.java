@@ -51,10 +51,11 @@ final class Lessee {
         Piece(LeaseRead read) {
             this.read = read;
             toOffset = read.begunBytes;
-            extent = read.handle.extentAt(read.offset + toOffset);
-            offsetInExtent = (int) (read.offset + toOffset - extent.offset());
-            int room = Math.min(FrameCodec.ASK_BYTES, read.handle.lengthOf(extent) - offsetInExtent);
-            bytes = (int) Math.min(room, read.lengthBytes - toOffset);
+            LeaseRange rest = read.next();
+            extent = rest.lease().extentAt(rest.offset());
+            offsetInExtent = (int) (rest.offset() - extent.offset());
+            int room = Math.min(FrameCodec.ASK_BYTES, rest.lease().lengthOf(extent) - offsetInExtent);
+            bytes = (int) Math.min(room, rest.length());
         }
 
         void ask() {
@@ -62,7 +63,7 @@ final class Lessee {
             askedNanos = connection.loop.nowNanos();
             asks++;
             FrameCodec.addLease(FrameCodec.add(connection.stream.out, FrameType.ASK, number), extent.lease())
-                    .addLong(read.offset + toOffset)
+                    .addLong(extent.offset() + offsetInExtent)
                     .addInt(bytes);
         }
 

@@ -11,7 +11,6 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
@@ -222,7 +221,25 @@ public final class Peer implements AutoCloseable {
      */
     public CompletableFuture<@Nullable Void> read(
             LeaseHandle lease, long offset, MemorySegment target, Duration timeout) {
-        Objects.checkFromIndexSize(offset, target.byteSize(), lease.length());
+        return read(List.of(new LeaseRange(lease, offset, target.byteSize())), target, timeout);
+    }
+
+    /**
+     * Fills memory with several ranges, end to end, as {@link #read(LeaseHandle, long, MemorySegment, Duration)} does with
+     * one. For short ranges this is far cheaper than a read of each. It fails if any of them does.
+     *
+     * @throws IllegalArgumentException if their lengths do not add up to the target's
+     */
+    public CompletableFuture<@Nullable Void> read(List<LeaseRange> ranges, MemorySegment target, Duration timeout) {
+        List<LeaseRange> kept = List.copyOf(ranges);
+        long totalBytes = 0;
+        for (LeaseRange range : kept) {
+            totalBytes = Math.addExact(totalBytes, range.length());
+        }
+        if (totalBytes != target.byteSize()) {
+            throw new IllegalArgumentException("the ranges have " + totalBytes + " bytes and the target "
+                    + target.byteSize() + ": pass a slice of their length");
+        }
         Copies.checkShared(target);
         if (target.isReadOnly()) {
             throw new IllegalArgumentException("the target is read-only: pass memory that can be written");
@@ -234,7 +251,7 @@ public final class Peer implements AutoCloseable {
                         ? CompletableFuture.completedFuture(null)
                         : CompletableFuture.failedFuture(refusal);
             }
-            LeaseRead read = new LeaseRead(this, lease, offset, target, MessengerLoop.nanos(timeout));
+            LeaseRead read = new LeaseRead(this, kept, target, MessengerLoop.nanos(timeout));
             reads.add(read);
             advance();
             return read;

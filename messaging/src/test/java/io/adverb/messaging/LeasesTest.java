@@ -65,6 +65,29 @@ class LeasesTest {
     }
 
     @Test
+    void oneReadGathersRangesOfSeveralLeasesOrFailsAsAWhole() throws Exception {
+        connect(LinkType.AUTOMATIC, MessengerOptions.defaults());
+        byte[] data = noise(700_000);
+        LeaseHandle file =
+                owner.offer(Files.write(folder.resolve("data"), data)).handle();
+        Lease heap = owner.offer(MemorySegment.ofArray(data));
+        List<LeaseRange> ranges = new ArrayList<>();
+        ByteBuffer expected = ByteBuffer.allocate(700_000);
+        for (int index = 0; index < 100; index++) {
+            int length = index == 50 ? 600_000 : index % 3 * 500;
+            ranges.add(new LeaseRange(index % 4 == 0 ? heap.handle() : file, 999L * (100 - index), length));
+            expected.put(data, 999 * (100 - index), length);
+        }
+        MemorySegment target = MemorySegment.ofArray(new byte[expected.position()]);
+
+        peer.read(ranges, target, PATIENCE).get();
+        assertThat(target.asByteBuffer()).isEqualTo(expected.flip());
+        assertThatIllegalArgumentException().isThrownBy(() -> peer.read(ranges, target.asSlice(1), PATIENCE));
+        heap.close();
+        assertFails(Reason.LEASE_GONE, "withdrawn", peer.read(ranges, target, PATIENCE)::get);
+    }
+
+    @Test
     void rangesLieBeyondFourGibibytesAndAcrossExtents() throws Exception {
         connect(LinkType.AUTOMATIC, MessengerOptions.defaults());
         long offset = (5L << 30) - 300;

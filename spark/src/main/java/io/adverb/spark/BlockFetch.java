@@ -2,6 +2,7 @@ package io.adverb.spark;
 
 import static io.adverb.spark.ShuffleTransport.LOG;
 
+import io.adverb.messaging.LeaseRange;
 import io.adverb.messaging.MessagingException;
 import io.adverb.messaging.MessagingException.Reason;
 import io.adverb.messaging.Peer;
@@ -12,6 +13,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.spark.network.buffer.ManagedBuffer;
@@ -31,6 +33,9 @@ final class BlockFetch implements Runnable {
     /** The longest single read. Each one that ends shows that the executor makes progress. */
     private static final int READ_BYTES = 4 << 20;
 
+    /** Shorter blocks share a buffer and a read, since waking this thread costs more than fetching one of them. */
+    private static final int BATCH_BYTES = 512 << 10;
+
     private static final int READS_AHEAD_OF_DISK = 2;
 
     /** {@link RemoteExecutor#await} does the timing. */
@@ -48,8 +53,9 @@ final class BlockFetch implements Runnable {
     private final ArrayDeque<Transfer> transfers = new ArrayDeque<>();
     private int delivered;
 
-    /** A buffer, and the reads that fill it. */
-    private record Transfer(ByteBuf buffer, ArrayDeque<CompletableFuture<@Nullable Void>> reads) {}
+    /** A buffer, the ranges that lie in it end to end, and the reads that fill it. */
+    private record Transfer(
+            ByteBuf buffer, List<LeaseRange> ranges, ArrayDeque<CompletableFuture<@Nullable Void>> reads) {}
 
     /** With a manager of files, the blocks go to disk. */
     BlockFetch(
@@ -144,15 +150,31 @@ final class BlockFetch implements Runnable {
     }
 
     private void fetchToMemory(Peer peer, List<BlockLocation> locations) throws IOException, InterruptedException {
+        List<LeaseRange> batch = new ArrayList<>();
+        long batchBytes = 0;
         for (BlockLocation location : locations) {
             if (location.lengthBytes() > Integer.MAX_VALUE) {
                 throw new IOException("a block of " + location.lengthBytes() + " bytes does not fit in a buffer: lower"
                         + " spark.network.maxRemoteBlockSizeFetchToMem, so that it goes to disk");
             }
-            begin(peer, location, 0, (int) location.lengthBytes());
+            if (!batch.isEmpty() && batchBytes + location.lengthBytes() > BATCH_BYTES) {
+                begin(peer, batch, (int) batchBytes);
+                batch = new ArrayList<>();
+                batchBytes = 0;
+            }
+            batch.add(location.range(0, location.lengthBytes()));
+            batchBytes += location.lengthBytes();
         }
+        begin(peer, batch, (int) batchBytes);
         while (!transfers.isEmpty()) {
-            deliver(new NettyManagedBuffer(finishOldest()));
+            List<LeaseRange> blocks = transfers.element().ranges;
+            ByteBuf buffer = finishOldest();
+            try {
+                blocks.forEach(
+                        block -> deliver(new NettyManagedBuffer(buffer.readRetainedSlice((int) block.length()))));
+            } finally {
+                buffer.release();
+            }
         }
     }
 
@@ -165,7 +187,7 @@ final class BlockFetch implements Runnable {
             while (begunBytes < location.lengthBytes() || !transfers.isEmpty()) {
                 while (begunBytes < location.lengthBytes() && transfers.size() < READS_AHEAD_OF_DISK) {
                     int bytes = (int) Math.min(READ_BYTES, location.lengthBytes() - begunBytes);
-                    begin(peer, location, begunBytes, bytes);
+                    begin(peer, List.of(location.range(begunBytes, bytes)), bytes);
                     begunBytes += bytes;
                 }
                 writeAndRelease(finishOldest(), channel);
@@ -180,14 +202,19 @@ final class BlockFetch implements Runnable {
         }
     }
 
-    private void begin(Peer peer, BlockLocation location, long offsetInBlock, int bytes) {
-        Transfer transfer = new Transfer(allocator.buffer(bytes, bytes), new ArrayDeque<>(1));
+    private void begin(Peer peer, List<LeaseRange> ranges, int bytes) {
+        Transfer transfer = new Transfer(allocator.buffer(bytes, bytes), ranges, new ArrayDeque<>(1));
         transfers.add(transfer);
         MemorySegment target =
                 MemorySegment.ofBuffer(transfer.buffer.writerIndex(bytes).nioBuffer());
+        if (ranges.size() != 1) {
+            transfer.reads.add(peer.read(ranges, target, UNTIMED));
+            return;
+        }
+        LeaseRange range = ranges.getFirst();
         for (long at = 0; at < bytes; at += READ_BYTES) {
             MemorySegment part = target.asSlice(at, Math.min(READ_BYTES, bytes - at));
-            transfer.reads.add(peer.read(location.file(), location.offset() + offsetInBlock + at, part, UNTIMED));
+            transfer.reads.add(peer.read(range.lease(), range.offset() + at, part, UNTIMED));
         }
     }
 

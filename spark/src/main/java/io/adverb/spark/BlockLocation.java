@@ -1,6 +1,7 @@
 package io.adverb.spark;
 
 import io.adverb.messaging.LeaseHandle;
+import io.adverb.messaging.LeaseRange;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -8,6 +9,10 @@ import java.util.List;
 /** Where a {@link BlockRange} lies in a leased file. A reply is a list of these, in the order of the request. */
 record BlockLocation(LeaseHandle file, long offset, long lengthBytes) {
     private static final int BYTES = LeaseHandle.BYTES + 2 * Long.BYTES;
+
+    LeaseRange range(long offsetInBlock, long bytes) {
+        return new LeaseRange(file, offset + offsetInBlock, bytes);
+    }
 
     static byte[] encode(List<BlockLocation> locations) {
         ByteBuffer encoded = ByteBuffer.allocate(locations.size() * BYTES);

@@ -87,7 +87,9 @@ public final class ShuffleBenchmark {
     /** Times only the reading of one shuffle, after warming up on one with blocks as long and a sixteenth as many. */
     private void reads(int mebibytes, int width, int rounds) {
         Shuffle small = new Shuffle(mebibytes / 16, width / 4);
-        turns(0).forEach(usesAdverb -> small.count(usesAdverb, "read"));
+        for (int round = 0; round < WARM_UP_READS; round++) {
+            turns(round).forEach(usesAdverb -> small.count(usesAdverb, "read"));
+        }
         small.remove();
         samples.clear();
         Shuffle shuffle = new Shuffle(mebibytes, width);
