@@ -39,10 +39,14 @@ final class BufferRing {
         return reservedOffset;
     }
 
-    /** Reserves up to the wanted bytes, and returns how many. 0 means that something must be released first. */
-    int reserve(long wantedBytes) {
+    /**
+     * Reserves up to the wanted bytes, and returns how many. 0 means that something must be released first.
+     *
+     * @param hasMore whether other reservations wait, which the scrap could only take one at a time
+     */
+    int reserve(long wantedBytes, boolean hasMore) {
         if (usedBytes == 0) {
-            borrowed = wantedBytes > scrapBytes ? account.takeRing() : null;
+            borrowed = hasMore || wantedBytes > scrapBytes ? account.takeRing() : null;
             head = 0;
             if (borrowed == null) {
                 reservedOffset = scrapOffset;

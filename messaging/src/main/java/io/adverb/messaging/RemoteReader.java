@@ -48,7 +48,7 @@ final class RemoteReader {
         for (Fetch fetch; posted.size() < DEPTH && (fetch = waiting.peek()) != null; ) {
             int left = (int) fetch.range.length() - postedBytes;
             Region direct = fetch.sink.region();
-            int length = direct == null ? ring.reserve(left) : left;
+            int length = direct == null ? ring.reserve(left, waiting.size() > 1) : left;
             if (length == 0) {
                 return;
             }

@@ -256,7 +256,7 @@ final class Sender {
 
     private boolean addPart(Outgoing first, int index) {
         int length =
-                partLengths.size() < FrameCodec.MOST_PARTS ? ring.reserve(first.data.byteSize() - first.sentBytes) : 0;
+                partLengths.size() < FrameCodec.MOST_PARTS ? ring.reserve(first.data.byteSize() - first.sentBytes, false) : 0;
         if (length == 0) {
             return false;
         }

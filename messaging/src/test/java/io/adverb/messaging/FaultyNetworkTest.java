@@ -19,6 +19,7 @@ import java.lang.foreign.ValueLayout;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
@@ -253,6 +254,21 @@ class FaultyNetworkTest {
         messengers.get(read(peer, handle, target));
         assertThat(target).isEqualTo(noise(5000));
         server.close();
+    }
+
+    @Test
+    void shortReadsShareTheirRoundTrips() throws Exception {
+        Messenger server = messengers.open(serverHost, DEFAULTS);
+        server.listen(addressOf(serverHost), ECHO);
+        LeaseHandle handle = server.offer(nativeCopy(noise(100))).handle();
+        Peer peer = messengers.open(clientHost, DEFAULTS).connect(addressOf(serverHost));
+        messengers.get(read(peer, handle, new byte[1]));
+        network.setLatency(Duration.ofMillis(1));
+        List<LeaseRange> ranges = Collections.nCopies(100, new LeaseRange(handle, 0, 100));
+        Duration start = network.elapsed();
+
+        messengers.get(peer.read(ranges, MemorySegment.ofArray(new byte[10_000]), PATIENCE));
+        assertThat(network.elapsed().minus(start)).isLessThan(Duration.ofMillis(40));
     }
 
     @Test
