@@ -25,6 +25,7 @@ import java.util.concurrent.CompletableFuture;
 final class MessagingEnd {
     private static final Duration TIMEOUT = Duration.ofSeconds(200);
     private static final int FILE_BYTES = 1_200_000;
+    private static final int LENT_BYTES = 100_000;
 
     private MessagingEnd() {}
 
@@ -33,9 +34,13 @@ final class MessagingEnd {
         Path file = Files.write(Files.createTempFile("leased", null), noise(FILE_BYTES));
         try (Messenger messenger = Messenger.open(MessengerOptions.defaults().connectTimeout(TIMEOUT))) {
             byte[] handle = messenger.offer(file).handle().toBytes();
+            MemorySegment allocated = messenger.allocate(LENT_BYTES).segment();
+            allocated.copyFrom(MemorySegment.ofArray(noise(LENT_BYTES)));
             CompletableFuture<Peer> caller = new CompletableFuture<>();
             MessageHandler handler = message -> {
-                if (message.isRequest()) {
+                if (message.length() == 2) {
+                    message.reply(allocated);
+                } else if (message.isRequest()) {
                     message.reply(message.length() == 1 ? handle : message.bytes());
                 } else {
                     caller.complete(message.peer());
@@ -67,6 +72,7 @@ final class MessagingEnd {
         for (int length : new int[] {0, 64, 8192, 8193, 600_000}) {
             check(peer.call(noise(length), TIMEOUT), length);
         }
+        check(peer.call(new byte[2], TIMEOUT), LENT_BYTES);
         byte[] contents = new byte[FILE_BYTES];
         peer.read(LeaseHandle.fromBytes(peer.call(new byte[1], TIMEOUT)), 0, MemorySegment.ofArray(contents), TIMEOUT)
                 .join();
