@@ -255,8 +255,9 @@ final class Sender {
     }
 
     private boolean addPart(Outgoing first, int index) {
-        int length =
-                partLengths.size() < FrameCodec.MOST_PARTS ? ring.reserve(first.data.byteSize() - first.sentBytes, false) : 0;
+        int length = partLengths.size() < FrameCodec.MOST_PARTS
+                ? ring.reserve(first.data.byteSize() - first.sentBytes, false)
+                : 0;
         if (length == 0) {
             return false;
         }
