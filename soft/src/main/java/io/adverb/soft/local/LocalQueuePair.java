@@ -567,6 +567,10 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
 
     @Override
     public String whyUnanswered(SendEntry entry) {
+        return "takes nothing from shared memory; " + whyPeerTakesNothing();
+    }
+
+    private String whyPeerTakesNothing() {
         if (peerGoneBecause != null) {
             return peerGoneBecause;
         }

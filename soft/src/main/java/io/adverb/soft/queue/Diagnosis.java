@@ -1,7 +1,6 @@
 package io.adverb.soft.queue;
 
 import io.adverb.AddressVector;
-import io.adverb.LinkType;
 import io.adverb.Operation;
 import io.adverb.Status;
 import io.adverb.soft.journal.Journal;
@@ -130,7 +129,7 @@ public final class Diagnosis {
             case REMOTE_OPERATION_ERROR -> "it asked for " + remoteUse(entry);
             case RETRY_EXCEEDED ->
                 "queue pair 0x" + Integer.toHexString(settings.remoteQueuePair) + " at " + peerName()
-                        + whyUnanswered(entry);
+                        + " " + Objects.requireNonNull(queuePair.transport()).whyUnanswered(entry);
             case RNR_RETRY_EXCEEDED -> "the peer was not ready in " + (settings.rnrRetries + 1) + " tries";
             default -> "it was for " + entry.lengthBytes + " bytes";
         };
@@ -143,17 +142,6 @@ public final class Diagnosis {
 
     private Gid peerName() {
         return Gid.of(Objects.requireNonNull(peerAddress()));
-    }
-
-    private String whyUnanswered(SendEntry entry) {
-        QueuePairTransport transport = Objects.requireNonNull(queuePair.transport());
-        QueuePairSettings settings = queuePair.settings();
-        String silence = transport.link() == LinkType.SHARED_MEMORY
-                ? " takes nothing from shared memory"
-                : " acknowledged nothing in " + (settings.retries + 1) + " tries, with an ACK timeout of "
-                        + settings.ackTimeoutNanos / 1000 + " us";
-        String why = transport.whyUnanswered(entry);
-        return why == null ? silence : silence + "; " + why;
     }
 
     private static String remoteUse(SendEntry entry) {

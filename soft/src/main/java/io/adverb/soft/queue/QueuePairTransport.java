@@ -69,7 +69,6 @@ public interface QueuePairTransport {
     /** Brings the counters up to date, and returns how many packets or slots have come from the peer. */
     long countReceived();
 
-    /** Returns the likely reason why a request went unanswered, or null. */
-    @Nullable
+    /** Returns what the peer failed to do, and the likely reason, as words that follow the peer's name. */
     String whyUnanswered(SendEntry entry);
 }

@@ -235,7 +235,14 @@ public final class RoceQueuePair implements QueuePairTransport {
     }
 
     @Override
-    public @Nullable String whyUnanswered(SendEntry entry) {
+    public String whyUnanswered(SendEntry entry) {
+        String timeout = "acknowledged nothing in " + (settings().retries + 1) + " tries, with an ACK timeout of "
+                + settings().ackTimeoutNanos / 1000 + " us";
+        String trouble = findPathTrouble(entry);
+        return trouble == null ? timeout : timeout + "; " + trouble;
+    }
+
+    private @Nullable String findPathTrouble(SendEntry entry) {
         int mtuBytes = settings().pathMtuBytes;
         String known = PathTrouble.find(transport.link, destination().vector(), mtuBytes);
         long payloadBytes = Math.min(entry.lengthBytes, mtuBytes);
