@@ -4,18 +4,15 @@ import io.adverb.Limit;
 import io.adverb.RdmaException;
 import io.adverb.soft.engine.Engine;
 import io.adverb.soft.queue.Limits;
-import io.adverb.spi.InUseException;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** Counts a device's objects against its limits, and keeps those in use from closing. */
+/** Counts a device's objects against its limits. The API and the agent each keep those in use from closing. */
 final class ResourceCounts {
     /** One object's place in the count. */
     final class Ticket {
         private final Limit limit;
         private final int places;
-        private List<Ticket> used = List.of();
-        private int users;
         private boolean closed;
 
         Ticket(Limit limit, int places) {
@@ -35,8 +32,6 @@ final class ResourceCounts {
                 }
                 T made = constructor.get();
                 counts[limit.ordinal()] += places;
-                uses.forEach(other -> other.users++);
-                used = uses;
                 return made;
             });
         }
@@ -66,13 +61,9 @@ final class ResourceCounts {
                 if (closed) {
                     return;
                 }
-                if (users > 0) {
-                    throw new InUseException("it is in use by " + users + " other objects: close those first");
-                }
                 release.run();
                 closed = true;
                 counts[limit.ordinal()] -= places;
-                used.forEach(other -> other.users--);
             });
         }
     }
