@@ -10,6 +10,6 @@ sealed interface CmExchange permits CmConnection, SidrLookup {
 
     void reject(int reason, byte[] privateData);
 
-    /** Takes leave of the peer, because the ID is closed. */
+    /** Sends the rejection or disconnection that the peer is owed, because the ID is closed. */
     void abandon();
 }

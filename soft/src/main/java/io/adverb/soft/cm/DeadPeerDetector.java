@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * checked until the peer shows life. It may have given some up meanwhile, so then the rest are checked, many at a time.
  *
  * <p>Silence alone may be a pause, so it ends a connection only after the peer timeout. That counts rounds and not time,
- * so a pause of our own condemns nobody. A death is known sooner, from ICMP or from another device on the peer's address.
+ * so a pause of our own ends no connection. A death is known sooner, from ICMP or from another device on the peer's address.
  */
 final class DeadPeerDetector {
     static final long ROUND_NANOS = 500_000_000;
@@ -225,7 +225,7 @@ final class DeadPeerDetector {
                 }
             }
             if (answered > 0) {
-                // The peer lives, and may only be slow. More probes than it can answer would condemn good connections.
+                // The peer lives, and may only be slow. More probes than it can answer would end good connections.
                 while (checked.size() > Math.max(answered, SWEEP)) {
                     trusted.addFirst(clear(checked.getLast()));
                     unswept++;

@@ -171,8 +171,8 @@ public final class InfinibandCm implements ConnectionManager {
                     ? tables.timeWait.find(
                             new PeerKey(back.destination(), message.getLong(Rep.GUID), message.get(SENDER_ID)))
                     : null;
-            Mad lastWord = ended == null ? null : ended.lastWord();
-            tables.outbox.sendOnce(back, lastWord != null ? lastWord : Rejections.of(message, Rejections.UNKNOWN_ID));
+            Mad lastMessage = ended == null ? null : ended.lastMessage();
+            tables.outbox.sendOnce(back, lastMessage != null ? lastMessage : Rejections.of(message, Rejections.UNKNOWN_ID));
         }
     }
 

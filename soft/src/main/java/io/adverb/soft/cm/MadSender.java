@@ -72,7 +72,7 @@ final class MadSender {
         }
     }
 
-    /** Opens a conversation's way to its peer. */
+    /** Returns the sender of one conversation's messages. */
     Line open(AddressVector vector, Sender sender) {
         return new Line(adapter.link().open(vector), vector.destination(), sender);
     }

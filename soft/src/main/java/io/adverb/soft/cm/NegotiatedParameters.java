@@ -86,7 +86,7 @@ final class NegotiatedParameters {
                 .set(Req.IP_HEADER, IpService.header(path.local(), path.peer()));
     }
 
-    /** Takes the peer's terms, and returns them as the program sees them. */
+    /** Takes the peer's parameters, and returns them as the program sees them. */
     ConnectionParameters readRequest(Mad request) {
         sendPsn = request.get(Req.STARTING_PSN);
         retries = request.get(Req.RETRIES);
@@ -113,7 +113,7 @@ final class NegotiatedParameters {
                 .set(Rep.GUID, adapter.guid());
     }
 
-    /** Takes the peer's terms, which replace those that we asked for, and returns them as the program sees them. */
+    /** Takes the peer's parameters, which replace those that we asked for, and returns them as the program sees them. */
     ConnectionParameters readReply(Mad reply) {
         sendPsn = reply.get(Rep.STARTING_PSN);
         return adopt(ConnectionParameters.defaults()

@@ -38,8 +38,8 @@ final class RequestDispatcher {
         TimeWait.Entry ended = tables.timeWait.find(remote);
         if (ended != null) {
             // A peer that still asks never saw our ID, and Linux then heeds only a rejection of the request itself.
-            Mad rejection = ended.lastWord() != null && ended.lastWord().kind() == Mad.Kind.REJ
-                    ? ended.lastWord().set(Rej.SUBJECT, Mad.ABOUT_REQUEST)
+            Mad rejection = ended.lastMessage() != null && ended.lastMessage().kind() == Mad.Kind.REJ
+                    ? ended.lastMessage().set(Rej.SUBJECT, Mad.ABOUT_REQUEST)
                     : Rejections.of(request, Rejections.STALE);
             tables.outbox.sendOnce(back, rejection);
             return;
@@ -69,8 +69,8 @@ final class RequestDispatcher {
             return;
         }
         TimeWait.Entry answered = tables.timeWait.find(remote);
-        if (answered != null && answered.lastWord() != null) {
-            tables.outbox.sendOnce(back, answered.lastWord());
+        if (answered != null && answered.lastMessage() != null) {
+            tables.outbox.sendOnce(back, answered.lastMessage());
             return;
         }
         long serviceId = request.getLong(SidrReq.SERVICE_ID);
@@ -115,11 +115,11 @@ final class RequestDispatcher {
                 .trafficClass(request.get(Req.TRAFFIC_CLASS))
                 .hopLimit(hopLimit == 0 ? back.hopLimit() : hopLimit);
         CmPath path = new CmPath(widest.services(), widest.local(), widest.remote(), vector, mtuBytes);
-        NegotiatedParameters terms = new NegotiatedParameters(tables.adapter);
-        ConnectionParameters theirs = terms.readRequest(request);
+        NegotiatedParameters negotiated = new NegotiatedParameters(tables.adapter);
+        ConnectionParameters theirs = negotiated.readRequest(request);
         SoftConnectionId id = new SoftConnectionId(tables, PortSpace.RELIABLE, path.services());
         try {
-            id.begin(CmConnection.requested(tables, id, backlog, path, terms, remote, request.transaction()));
+            id.begin(CmConnection.requested(tables, id, backlog, path, negotiated, remote, request.transaction()));
         } catch (RdmaException noFlow) {
             refuse(request, back, Rejections.NO_RESOURCES);
             return;

@@ -16,8 +16,8 @@ final class TimeWait {
 
     private static final long SWEEP_SLACK_NANOS = 1_000_000_000;
 
-    /** The last word is what to say again if the peer shows that it was lost. */
-    record Entry(long expiryNanos, @Nullable Mad lastWord) {}
+    /** The last message is sent again if the peer shows that it was lost. */
+    record Entry(long expiryNanos, @Nullable Mad lastMessage) {}
 
     private final CmDevice adapter;
     private final SequencedMap<PeerKey, Entry> entries = new LinkedHashMap<>();
@@ -27,8 +27,8 @@ final class TimeWait {
         this.adapter = adapter;
     }
 
-    void remember(PeerKey key, @Nullable Mad lastWord) {
-        entries.putLast(key, new Entry(adapter.nowNanos() + KEEP_NANOS, lastWord));
+    void remember(PeerKey key, @Nullable Mad lastMessage) {
+        entries.putLast(key, new Entry(adapter.nowNanos() + KEEP_NANOS, lastMessage));
         if (entries.size() > CAPACITY) {
             entries.pollFirstEntry();
         }

@@ -3,6 +3,7 @@ package io.adverb.soft.link;
 import io.adverb.AddressVector;
 import io.adverb.LinkType;
 import io.adverb.soft.wire.ServiceSpace;
+import io.adverb.soft.wire.Packet;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Link extends AutoCloseable {
     /** The UDP port of RoCEv2. */
-    int ROCE_PORT = 4791;
+    int ROCE_PORT = Packet.ROCE_PORT;
 
     /** Slots are 1 to this, but for a few more that only the portable link takes. */
     int MAX_SLOT = 250;

@@ -79,6 +79,7 @@ public final class Keys {
         withdraw(entry);
     }
 
+    /** The region must grant binding (C10-73) and cover the range (C10-75), as in Linux's rxe_check_bind_mw. */
     void bind(Domain domain, Object queuePair, int newKey, int regionKey, long address, long bytes, int rights)
             throws MemoryFault {
         if (!(grants.get(newKey >>> TAG_BITS) instanceof WindowGrant window) || window.domain != domain) {
@@ -89,6 +90,7 @@ public final class Keys {
         window.bind(observer, queuePair, newKey, region, address, bytes, rights);
     }
 
+    /** A type 1 window cannot be invalidated (o10-37.2.26, in Linux's rxe_check_invalidate_mw). */
     void invalidate(Domain domain, int key) throws MemoryFault {
         if (!(grants.get(key >>> TAG_BITS) instanceof WindowGrant window)
                 || window.key != key

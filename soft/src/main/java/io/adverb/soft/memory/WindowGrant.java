@@ -38,7 +38,10 @@ public final class WindowGrant extends Grant {
         return type == Window.Type.TYPE_1 ? null : boundThrough;
     }
 
-    /** Binds to part of a region, or unbinds if there is none. A refusal changes nothing. */
+    /**
+     * Binds to part of a region, or unbinds if there is none. A refusal changes nothing. The checks are, in order, the clauses
+     * o10-36.2.2, o10-37.2.30, o10-37.2.40 and C10-74 that Linux's rxe_check_bind_mw cites.
+     */
     void bind(
             KeyObserver observer,
             Object queuePair,

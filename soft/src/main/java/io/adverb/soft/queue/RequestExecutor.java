@@ -107,7 +107,10 @@ public final class RequestExecutor {
         }
     }
 
-    /** An empty write needs no key. Any other is checked to its end, so that one that will not fit changes nothing. */
+    /**
+     * An empty write needs no key. Any other is checked to its end, so that one that will not fit changes nothing. Both are as
+     * in check_rkey of Linux's rxe_resp.c.
+     */
     public void fillWrite(MemorySegment from, long offset, int bytes, boolean last) throws ResponderError {
         if (bytes == 0) {
             return;

@@ -112,7 +112,10 @@ public final class SendQueue {
         return true;
     }
 
-    /** Completes the oldest request. A failure needs the engine's lock. */
+    /**
+     * Completes the oldest request. A failure needs the engine's lock, and is reported even if the request is unsignalled
+     * (section 10.7.3.1 of the specification, cited at do_complete of Linux's rxe_comp.c).
+     */
     public void complete(Status status) {
         SendEntry entry = at(head++);
         long bytes = entry.completedBytes();

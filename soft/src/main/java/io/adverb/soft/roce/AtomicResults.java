@@ -2,7 +2,10 @@ package io.adverb.soft.roce;
 
 import io.adverb.soft.queue.Limits;
 
-/** What the latest atomics found, so that a repeated request is answered without being carried out again. */
+/**
+ * What the latest atomics found, so that a repeated request is answered without being carried out again. These are the
+ * responder resources of Linux's rxe_resp.c (find_resource).
+ */
 final class AtomicResults {
     private int[] psns = {};
     private long[] originals = {};

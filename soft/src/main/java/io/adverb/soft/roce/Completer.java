@@ -13,7 +13,11 @@ import io.adverb.soft.wire.Syndrome;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 
-/** Reads the responses to a reliable requester's packets. Every response also acknowledges the packets before it. */
+/**
+ * Reads the responses to a reliable requester's packets. Every response also acknowledges the packets before it, but one that
+ * passes an unanswered read or atomic shows a loss, as in check_psn of Linux's rxe_comp.c. NAKs map to statuses as in its
+ * check_ack.
+ */
 final class Completer {
     private final ReliableRequester requester;
     private final RoceQueuePair queuePair;

@@ -5,7 +5,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
 
-/** Rebuilds the IP header that a socket strips, as the 40 bytes in front of a received datagram. */
+/** Rebuilds the IP header that a socket strips, as the 40 bytes in front of a received datagram (Linux's rdma_network_hdr). */
 final class DatagramHeader {
     private static final ValueLayout.OfInt INT = ValueLayout.JAVA_INT_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
     private static final ValueLayout.OfLong LONG = ValueLayout.JAVA_LONG_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);

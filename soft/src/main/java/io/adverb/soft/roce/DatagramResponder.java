@@ -8,7 +8,10 @@ import io.adverb.soft.queue.ResponderError;
 import io.adverb.soft.wire.Packet;
 import io.adverb.spi.CompletionRecord;
 
-/** Receives for UD. Anyone can send here, so nothing that a packet says may fail the queue pair. */
+/**
+ * Receives for UD. Anyone can send here, so nothing that a packet says may fail the queue pair. A wrong Q_Key is counted and
+ * dropped, as in check_keys of Linux's rxe_recv.c.
+ */
 final class DatagramResponder extends Responder {
     DatagramResponder(RoceQueuePair queuePair) {
         super(queuePair);

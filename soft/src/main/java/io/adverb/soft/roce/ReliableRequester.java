@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Sends for RC, and keeps track of what is in flight: {@code ackedPsn <= nextPsn <= highestPsn}. Going back to a lost
  * packet lowers {@code nextPsn}. Its {@link Completer} reads the responses, and its {@link Retransmission} decides when to go
- * back.
+ * back. As in Linux's rxe_req.c, a read takes a PSN for each packet of its response (update_wqe_psn), reads and atomics
+ * share the read depth (check_init_depth), and a resent read asks only for what is missing (req_retry).
  */
 final class ReliableRequester extends Requester {
     final Retransmission retransmission = new Retransmission(this);

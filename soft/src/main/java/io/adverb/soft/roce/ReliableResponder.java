@@ -12,14 +12,17 @@ import io.adverb.soft.wire.Syndrome;
 import io.adverb.spi.Rights;
 import org.jspecify.annotations.Nullable;
 
-/** Receives for RC: carries out each request once and in sequence, and owes the requester an answer to everything. */
+/**
+ * Receives for RC: carries out each request once and in sequence, and owes the requester an answer to everything. Packets are
+ * sorted by PSN as in check_psn of Linux's rxe_resp.c, and a refusal fails the queue pair as its errors of classes A and C do.
+ */
 final class ReliableResponder extends Responder {
     private static final int NOTHING = -1;
 
     /** An ACK for more packets than this is not held back for a reply: the peer is streaming, and needs its window. */
     private static final int MOST_PACKETS_HELD = 4;
 
-    /** The count of finished requests, which every acknowledgement carries. */
+    /** The count of finished requests, which every acknowledgement carries. A read counts on arrival (C9-148). */
     int messageNumber;
 
     // Whether it is in each list of the transport's {@link DelayedAcks}.

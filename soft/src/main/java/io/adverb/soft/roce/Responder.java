@@ -39,7 +39,10 @@ abstract sealed class Responder permits ReliableResponder, UnreliableResponder, 
     /** Drops unsent responses. */
     void stop() {}
 
-    /** Places one packet of a send or a write, in sequence, or returns false if it needs a receive and there is none. */
+    /**
+     * Places one packet of a send or a write, in sequence, or returns false if it needs a receive and there is none. The order
+     * of opcodes is that of check_op_seq in Linux's rxe_resp.c.
+     */
     final boolean place(Packet packet) throws ResponderError {
         Opcode opcode = packet.opcode;
         boolean first = opcode.has(Opcode.FIRST);

@@ -7,7 +7,10 @@ import io.adverb.soft.wire.Opcode;
 import io.adverb.soft.wire.Packet;
 import io.adverb.soft.wire.Psn;
 
-/** Receives for UC. A message that loses a packet or breaks a rule is dropped whole, and the next one starts afresh. */
+/**
+ * Receives for UC. A message that loses a packet or breaks a rule is dropped whole, and any first packet starts afresh,
+ * whatever its PSN, as in check_psn of Linux's rxe_resp.c.
+ */
 final class UnreliableResponder extends Responder {
     UnreliableResponder(RoceQueuePair queuePair) {
         super(queuePair);

@@ -7,7 +7,8 @@ import java.util.zip.CRC32;
 
 /**
  * The invariant CRC of a whole RoCEv2 packet, given from its IP header through the ICRC itself. This is the plain
- * definition, and it allocates; a link that sees no IP header uses {@link IcrcCalculator}.
+ * definition, and it allocates; a link that sees no IP header uses {@link IcrcCalculator}. The fields that a router may
+ * change count as ones, as in Linux's rxe_icrc_hdr.
  */
 public final class Icrc {
     public static final int BYTES = 4;

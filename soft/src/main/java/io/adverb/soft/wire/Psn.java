@@ -15,7 +15,7 @@ public final class Psn {
         return (to - from) << 8 >> 8;
     }
 
-    /** Returns how many packets, and so PSNs, a message takes. An empty one takes one. */
+    /** Returns how many packets, and so PSNs, a message takes. An empty one takes one (Linux's update_wqe_psn). */
     public static int packetsIn(long messageBytes, int mtuBytes) {
         return (int) Math.max(1, (messageBytes + mtuBytes - 1) >>> Integer.numberOfTrailingZeros(mtuBytes));
     }

@@ -1,6 +1,6 @@
 package io.adverb.soft.wire;
 
-/** The first byte of an acknowledgement header. */
+/** The first byte of an acknowledgement header (AETH). */
 public final class Syndrome {
     /** An ACK that gives no credit count. */
     public static final int ACK = 0x1f;

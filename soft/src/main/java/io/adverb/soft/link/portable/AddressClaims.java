@@ -18,11 +18,11 @@ final class AddressClaims {
     private final List<Wildcard> wildcards = new ArrayList<>();
 
     private static final class Use {
-        final AddressSockets station;
+        final AddressSockets sockets;
         int holds;
 
-        Use(AddressSockets station) {
-            this.station = station;
+        Use(AddressSockets sockets) {
+            this.sockets = sockets;
         }
     }
 
@@ -56,13 +56,13 @@ final class AddressClaims {
     }
 
     void close() {
-        uses.values().forEach(use -> PortableDevices.exit(use.station, inbox));
+        uses.values().forEach(use -> PortableDevices.exit(use.sockets, inbox));
         uses.clear();
         wildcards.clear();
     }
 
     final class Hold implements Claim {
-        final AddressSockets station;
+        final AddressSockets sockets;
         private final String key;
         private boolean closed;
 
@@ -70,7 +70,7 @@ final class AddressClaims {
             key = local.address().getHostAddress();
             Use use = uses.computeIfAbsent(key, _ -> new Use(PortableDevices.enter(local, inbox)));
             use.holds++;
-            station = use.station;
+            sockets = use.sockets;
         }
 
         @Override
@@ -79,7 +79,7 @@ final class AddressClaims {
             closed = true;
             if (use != null && --use.holds == 0) {
                 uses.remove(key);
-                PortableDevices.exit(station, inbox);
+                PortableDevices.exit(sockets, inbox);
             }
         }
     }

@@ -56,9 +56,9 @@ final class AddressSockets {
         DatagramChannel sender = null;
         try {
             sender = Channels.toSend(address);
-            AddressSockets station = new AddressSockets(local, sender, Channels.toReceive(address));
-            station.reader.start();
-            return station;
+            AddressSockets sockets = new AddressSockets(local, sender, Channels.toReceive(address));
+            sockets.reader.start();
+            return sockets;
         } catch (IOException e) {
             Channels.close(sender);
             String name = address.getHostAddress();

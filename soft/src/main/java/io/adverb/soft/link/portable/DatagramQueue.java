@@ -17,7 +17,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** A device's unchecked datagrams. The stations' threads fill one tray while the device empties the other. */
+/** A device's unchecked datagrams. The reading threads fill one buffer while the device empties the other. */
 final class DatagramQueue {
     private static final int TRAY_BYTES = 1 << 20;
 
@@ -31,7 +31,7 @@ final class DatagramQueue {
     /** What is shown in place of the hop limit, which the JDK does not report. */
     private static final int USUAL_HOP_LIMIT = 64;
 
-    private static final class Tray {
+    private static final class DatagramBuffer {
         final PacketBuffer packets = new PacketBuffer(Arena.ofAuto().allocate(TRAY_BYTES, Long.BYTES));
         final ByteBuffer cursor = packets.segment().asByteBuffer();
         final IcrcCalculator icrc = new IcrcCalculator(packets.segment());
@@ -42,10 +42,10 @@ final class DatagramQueue {
     private final Counters counters;
     private final Envelope envelope = new Envelope();
     private final List<Sleeper> sleepers = new CopyOnWriteArrayList<>();
-    private Tray emptying = new Tray();
+    private DatagramBuffer emptying = new DatagramBuffer();
 
     // Guarded by this.
-    private Tray filling = new Tray();
+    private DatagramBuffer filling = new DatagramBuffer();
     private long overflows;
 
     private volatile boolean hasPackets;
@@ -56,18 +56,18 @@ final class DatagramQueue {
         envelope.hopLimit = USUAL_HOP_LIMIT;
     }
 
-    void add(ByteBuffer datagram, Gid source, int sourcePort, AddressSockets station) {
+    void add(ByteBuffer datagram, Gid source, int sourcePort, AddressSockets sockets) {
         synchronized (this) {
-            ByteBuffer tray = filling.cursor;
+            ByteBuffer buffer = filling.cursor;
             int bytes = datagram.limit();
-            if (tray.remaining() < LABEL_BYTES + bytes) {
+            if (buffer.remaining() < LABEL_BYTES + bytes) {
                 overflows++;
                 return;
             }
-            tray.putLong(source.high()).putLong(source.low());
-            tray.putLong(station.gid.high()).putLong(station.gid.low());
-            tray.putInt(sourcePort).putInt(station.local.interfaceIndex()).putInt(bytes);
-            tray.put(datagram.position(0));
+            buffer.putLong(source.high()).putLong(source.low());
+            buffer.putLong(sockets.gid.high()).putLong(sockets.gid.low());
+            buffer.putInt(sourcePort).putInt(sockets.local.interfaceIndex()).putInt(bytes);
+            buffer.put(datagram.position(0));
             hasPackets = true;
         }
         for (int index = 0; index < sleepers.size(); index++) {
@@ -90,7 +90,7 @@ final class DatagramQueue {
     }
 
     private synchronized boolean swap() {
-        Tray full = filling;
+        DatagramBuffer full = filling;
         filling = emptying;
         filling.cursor.clear();
         emptying = full;
@@ -100,11 +100,11 @@ final class DatagramQueue {
         return hasPackets;
     }
 
-    private void unpack(Tray tray, Receiver receiver) {
-        ByteBuffer cursor = tray.cursor;
+    private void unpack(DatagramBuffer buffer, Receiver receiver) {
+        ByteBuffer cursor = buffer.cursor;
         envelope.source.set(cursor.getLong(), cursor.getLong());
         envelope.destination.set(cursor.getLong(), cursor.getLong());
-        tray.icrc.address(envelope.source, cursor.getInt(), envelope.destination);
+        buffer.icrc.address(envelope.source, cursor.getInt(), envelope.destination);
         envelope.interfaceIndex = cursor.getInt();
         int bytes = cursor.getInt() - Icrc.BYTES;
         int offset = cursor.position();
@@ -113,12 +113,12 @@ final class DatagramQueue {
             counters.increment(Counter.DROPPED_BAD_LENGTH);
             return;
         }
-        envelope.ipId = tray.icrc.findId(offset, bytes, 0);
+        envelope.ipId = buffer.icrc.findId(offset, bytes, 0);
         if (envelope.ipId == IcrcCalculator.NO_ID) {
             counters.increment(Counter.DROPPED_BAD_ICRC);
         } else {
             counters.increment(Counter.PACKETS_RECEIVED);
-            receiver.onPacket(tray.packets, offset, bytes, envelope);
+            receiver.onPacket(buffer.packets, offset, bytes, envelope);
         }
     }
 

@@ -20,7 +20,7 @@ final class PortableDevices {
     private static final Map<Integer, DatagramQueue> BY_SLOT = new HashMap<>();
 
     /** By the address's text, which unlike the address itself includes its scope. */
-    private static final Map<String, AddressSockets> STATIONS = new HashMap<>();
+    private static final Map<String, AddressSockets> SOCKETS = new HashMap<>();
 
     private PortableDevices() {}
 
@@ -46,22 +46,22 @@ final class PortableDevices {
     }
 
     static synchronized AddressSockets enter(HostAddress local, DatagramQueue inbox) {
-        AddressSockets station =
-                STATIONS.computeIfAbsent(local.address().getHostAddress(), _ -> AddressSockets.open(local));
-        station.members.add(inbox);
-        return station;
+        AddressSockets sockets =
+                SOCKETS.computeIfAbsent(local.address().getHostAddress(), _ -> AddressSockets.open(local));
+        sockets.members.add(inbox);
+        return sockets;
     }
 
-    static synchronized void exit(AddressSockets station, DatagramQueue inbox) {
-        station.members.remove(inbox);
-        if (station.members.isEmpty()) {
-            STATIONS.remove(station.local.address().getHostAddress());
-            station.close();
+    static synchronized void exit(AddressSockets sockets, DatagramQueue inbox) {
+        sockets.members.remove(inbox);
+        if (sockets.members.isEmpty()) {
+            SOCKETS.remove(sockets.local.address().getHostAddress());
+            sockets.close();
         }
     }
 
     /** Tells whether this process holds an address's RoCE port, or could. */
     static synchronized boolean canHold(HostAddress local) {
-        return STATIONS.containsKey(local.address().getHostAddress()) || AddressSockets.isFree(local.address());
+        return SOCKETS.containsKey(local.address().getHostAddress()) || AddressSockets.isFree(local.address());
     }
 }

@@ -40,7 +40,7 @@ final class PortableSender {
             this.source = source;
             destination = Gid.of(vector.destination());
             target = new InetSocketAddress(
-                    Interfaces.scoped(vector.destination(), source.station.local), Link.ROCE_PORT);
+                    Interfaces.scoped(vector.destination(), source.sockets.local), Link.ROCE_PORT);
             trafficClass = vector.trafficClass();
         }
 
@@ -74,12 +74,12 @@ final class PortableSender {
         }
 
         private void seal() {
-            icrc.address(source.station.gid, source.station.sendPort, destination);
+            icrc.address(source.sockets.gid, source.sockets.sendPort, destination);
             icrc.seal(0, packetBytes, 0);
         }
 
         private void send() {
-            boolean sent = source.station.send(datagram.clear().limit(packetBytes + Icrc.BYTES), target, trafficClass);
+            boolean sent = source.sockets.send(datagram.clear().limit(packetBytes + Icrc.BYTES), target, trafficClass);
             counters.increment(sent ? Counter.PACKETS_SENT : Counter.SEND_FAILURES);
         }
     }

@@ -28,7 +28,7 @@ public final class Reactor {
     private final List<Pollable> sources = new ArrayList<>();
     private final List<UdpWaiter> waiters = new ArrayList<>();
     private final List<TimerFd> timers = new ArrayList<>();
-    private final Map<ScheduledTask, Long> chores = new LinkedHashMap<>();
+    private final Map<ScheduledTask, Long> tasks = new LinkedHashMap<>();
     private final Poll poll = new Poll();
 
     /** The sources in the order of the poll's entries; null after a change. */
@@ -67,19 +67,19 @@ public final class Reactor {
         ignore(source);
     }
 
-    /** Runs a chore at a time, unless it is already due sooner. */
-    public void schedule(ScheduledTask chore, long atNanos) {
-        chores.put(chore, Math.min(atNanos, chores.getOrDefault(chore, Long.MAX_VALUE)));
+    /** Runs a task at a time, unless it is already due sooner. */
+    public void schedule(ScheduledTask task, long atNanos) {
+        tasks.put(task, Math.min(atNanos, tasks.getOrDefault(task, Long.MAX_VALUE)));
         if (atNanos < deadlineNanos) {
             deadlineNanos = atNanos;
             wakeWaiters();
         }
     }
 
-    public void cancel(ScheduledTask chore) {
-        chores.remove(chore);
+    public void cancel(ScheduledTask task) {
+        tasks.remove(task);
         deadlineNanos = Long.MAX_VALUE;
-        for (long atNanos : chores.values()) {
+        for (long atNanos : tasks.values()) {
             deadlineNanos = Math.min(deadlineNanos, atNanos);
         }
     }
@@ -89,7 +89,7 @@ public final class Reactor {
     }
 
     public int turn(Receiver receiver, long nowNanos) {
-        int work = nowNanos >= deadlineNanos ? runChores(receiver, nowNanos) : 0;
+        int work = nowNanos >= deadlineNanos ? runDueTasks(receiver, nowNanos) : 0;
         Pollable likely = hot;
         if (!waiterSawEvents && (nowNanos < quietUntilNanos || (likely != null && nowNanos < nextPollNanos))) {
             return likely == null ? work : work + likely.read(receiver);
@@ -139,7 +139,7 @@ public final class Reactor {
             waiter.close();
         }
         timers.forEach(TimerFd::close);
-        chores.clear();
+        tasks.clear();
         deadlineNanos = Long.MAX_VALUE;
     }
 
@@ -177,12 +177,12 @@ public final class Reactor {
         return entries;
     }
 
-    private int runChores(Receiver receiver, long nowNanos) {
+    private int runDueTasks(Receiver receiver, long nowNanos) {
         int count = 0;
-        for (ScheduledTask chore : new ArrayList<>(chores.keySet())) {
-            if (chores.getOrDefault(chore, Long.MAX_VALUE) <= nowNanos) {
-                cancel(chore);
-                chore.run(receiver);
+        for (ScheduledTask task : new ArrayList<>(tasks.keySet())) {
+            if (tasks.getOrDefault(task, Long.MAX_VALUE) <= nowNanos) {
+                cancel(task);
+                task.run(receiver);
                 count++;
             }
         }

@@ -18,7 +18,7 @@ import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/** A device's number among its user's devices, held by the socket on which the others pass it its strays, and on which it answers an {@link StatQuery}. */
+/** A device's number among its user's devices, held by the socket on which the others pass it its strays, and on which it answers a {@link StatQuery}. */
 public final class DeviceSlot implements ScheduledTask {
     /** Bounds the memory that strays for a paused device can take. */
     private static final int BACKLOG = 128;
@@ -119,7 +119,7 @@ public final class DeviceSlot implements ScheduledTask {
         }
     }
 
-    /** Carries the strays of one turn of another device, which then hangs up; or one inquiry. */
+    /** Carries the strays of one turn of another device, which then hangs up; or one {@link StatQuery}. */
     private final class Connection extends Pollable {
         private @Nullable StatReply answer;
 

@@ -66,12 +66,12 @@ public final class StatQuery {
                 }
             }
             long deadlineNanos = System.nanoTime() + patience.toNanos();
-            asked.forEach(inquiry -> inquiry.listen(deadlineNanos, patience, replies));
+            asked.forEach(query -> query.listen(deadlineNanos, patience, replies));
             return replies;
         } catch (ErrnoException e) {
             throw SocketErrors.of("look for devices", e);
         } finally {
-            asked.forEach(inquiry -> Descriptors.close(inquiry.socket));
+            asked.forEach(query -> Descriptors.close(query.socket));
         }
     }
 

@@ -9,7 +9,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /**
- * A device's answer to an {@link StatQuery}. Each question, a message of one byte, gets the next part: a byte that says
+ * A device's answer to a {@link StatQuery}. Each question, a message of one byte, gets the next part: a byte that says
  * whether more follows, and text. So the device never waits for whoever asks.
  */
 final class StatReply {
