@@ -12,7 +12,6 @@ public final class Sockets {
     public static final int AF_INET6 = 10;
     public static final int AF_NETLINK = 16;
 
-    public static final int SOCK_STREAM = 1;
     public static final int SOCK_DGRAM = 2;
     public static final int SOCK_RAW = 3;
     public static final int SOCK_SEQPACKET = 5;

@@ -74,11 +74,6 @@ public enum Syscall {
         number = Platform.isArm64() ? onArm64 : onX86;
     }
 
-    /** Returns the call's number on this machine. */
-    public int number() {
-        return number;
-    }
-
     public long call() {
         return call(0, 0, 0, 0, 0, 0);
     }

@@ -22,11 +22,6 @@ public final class DeviceOption {
     @Mixin
     AdapterOptions adapter = new AdapterOptions();
 
-    /** Returns the name that was typed, or null if the choice is left to the library. */
-    public @Nullable String name() {
-        return name;
-    }
-
     /** Opens the chosen device, or else the preferred one. */
     public Device open() {
         return open(InetAddress.getLoopbackAddress());

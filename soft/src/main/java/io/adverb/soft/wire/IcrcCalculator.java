@@ -95,11 +95,6 @@ public final class IcrcCalculator {
         } while (findId(offset, packetBytes, 0) != NO_ID);
     }
 
-    /** Checks all 32 bits of a packet whose ID is known. */
-    public boolean isValid(int offset, int packetBytes, int id) {
-        return buffer.getInt(offset + packetBytes) == compute(offset, packetBytes, id);
-    }
-
     /**
      * Checks a packet whose ID is hidden, which leaves 16 bits of check on IPv4 and all 32 on IPv6. A right guess saves
      * one multiplication.

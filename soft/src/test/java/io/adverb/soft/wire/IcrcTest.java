@@ -67,8 +67,6 @@ class IcrcTest {
                 payload[bit / 8] ^= (byte) (1 << bit % 8);
                 boolean masked = bit / 8 == 4;
 
-                assertThat(icrc.isValid(0, payload.length - Icrc.BYTES, packet.id()))
-                        .isEqualTo(masked);
                 assertThat(icrc.findId(0, payload.length - Icrc.BYTES, 0))
                         .isEqualTo(masked ? packet.id() : IcrcCalculator.NO_ID);
                 payload[bit / 8] ^= (byte) (1 << bit % 8);

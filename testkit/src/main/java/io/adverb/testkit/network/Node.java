@@ -27,11 +27,6 @@ public final class Node {
         return link.counters().get(counter);
     }
 
-    /** Returns how many packets found its receive queue full. */
-    public long overflows() {
-        return link.overflows();
-    }
-
     /** Returns the addresses, groups, ports and timers that the adapter holds. A killed one has none. */
     public List<String> holdings() {
         return link.holdings();

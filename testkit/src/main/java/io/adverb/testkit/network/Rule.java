@@ -28,10 +28,6 @@ public final class Rule {
         return times(1);
     }
 
-    public void end() {
-        mostHits = 0;
-    }
-
     /** Returns how many packets it has struck, so that a test can show that its fault happened. */
     public long hits() {
         return hits;
