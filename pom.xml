@@ -340,6 +340,7 @@
               <parameter>
                 <includes>
                   <include>io.adverb</include>
+                  <include>io.adverb.messaging</include>
                   <include>io.adverb.netty</include>
                   <include>io.adverb.testkit</include>
                 </includes>

@@ -13,6 +13,10 @@
   <name>Adverb messaging</name>
   <description>Messages, requests and leased files over RDMA.</description>
 
+  <properties>
+    <api.skip>false</api.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.adverb</groupId>
