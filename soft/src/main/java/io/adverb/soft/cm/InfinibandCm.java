@@ -172,7 +172,8 @@ public final class InfinibandCm implements ConnectionManager {
                             new PeerKey(back.destination(), message.getLong(Rep.GUID), message.get(SENDER_ID)))
                     : null;
             Mad lastMessage = ended == null ? null : ended.lastMessage();
-            tables.outbox.sendOnce(back, lastMessage != null ? lastMessage : Rejections.of(message, Rejections.UNKNOWN_ID));
+            tables.outbox.sendOnce(
+                    back, lastMessage != null ? lastMessage : Rejections.of(message, Rejections.UNKNOWN_ID));
         }
     }
 

@@ -2,8 +2,8 @@ package io.adverb.soft.link;
 
 import io.adverb.AddressVector;
 import io.adverb.LinkType;
-import io.adverb.soft.wire.ServiceSpace;
 import io.adverb.soft.wire.Packet;
+import io.adverb.soft.wire.ServiceSpace;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;

@@ -128,8 +128,8 @@ public final class Diagnosis {
                 (entry.operation == Operation.SEND ? "the peer lacked " : "it asked for ") + remoteUse(entry);
             case REMOTE_OPERATION_ERROR -> "it asked for " + remoteUse(entry);
             case RETRY_EXCEEDED ->
-                "queue pair 0x" + Integer.toHexString(settings.remoteQueuePair) + " at " + peerName()
-                        + " " + Objects.requireNonNull(queuePair.transport()).whyUnanswered(entry);
+                "queue pair 0x" + Integer.toHexString(settings.remoteQueuePair) + " at " + peerName() + " "
+                        + Objects.requireNonNull(queuePair.transport()).whyUnanswered(entry);
             case RNR_RETRY_EXCEEDED -> "the peer was not ready in " + (settings.rnrRetries + 1) + " tries";
             default -> "it was for " + entry.lengthBytes + " bytes";
         };
