@@ -2,13 +2,17 @@ package io.adverb.linux;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.Inet6Address;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The calls that take IP addresses. An IPv6 address carries its own scope. */
@@ -16,12 +20,37 @@ public final class InetSockets {
     // The layouts of sockaddr_in and sockaddr_in6.
     static final int PORT = 2;
     static final int IPV4_ADDRESS = 4;
-    static final int IPV4_BYTES = 16;
+    public static final int IPV4_BYTES = 16;
     static final int IPV6_ADDRESS = 8;
     static final int IPV6_SCOPE = 24;
-    static final int IPV6_BYTES = 28;
+    public static final int IPV6_BYTES = 28;
 
     private InetSockets() {}
+
+    /** Returns an address as a {@code sockaddr_in} or a {@code sockaddr_in6}. */
+    public static byte[] encode(InetSocketAddress address) {
+        InetAddress host = address.getAddress();
+        boolean ipv6 = host instanceof Inet6Address;
+        ByteBuffer bytes = ByteBuffer.allocate(ipv6 ? IPV6_BYTES : IPV4_BYTES).order(ByteOrder.nativeOrder());
+        bytes.putShort(0, (short) (ipv6 ? Sockets.AF_INET6 : Sockets.AF_INET))
+                .putChar(PORT, Character.reverseBytes((char) address.getPort()))
+                .put(ipv6 ? IPV6_ADDRESS : IPV4_ADDRESS, host.getAddress());
+        if (ipv6) {
+            bytes.putInt(IPV6_SCOPE, scope(host));
+        }
+        return bytes.array();
+    }
+
+    /** Reads a {@code struct sockaddr}, and returns null if it is not set or is of another family. */
+    public static @Nullable InetSocketAddress decode(byte[] encoded) {
+        ByteBuffer bytes = ByteBuffer.wrap(encoded).order(ByteOrder.nativeOrder());
+        InetAddress host = switch (bytes.getShort(0)) {
+            case Sockets.AF_INET -> address(Arrays.copyOfRange(encoded, IPV4_ADDRESS, IPV4_ADDRESS + 4), 0);
+            case Sockets.AF_INET6 -> address(Arrays.copyOfRange(encoded, IPV6_ADDRESS, IPV6_SCOPE), bytes.getInt(IPV6_SCOPE));
+            default -> null;
+        };
+        return host == null ? null : new InetSocketAddress(host, Character.reverseBytes(bytes.getChar(PORT)));
+    }
 
     /** Opens a UDP socket of the address's family. */
     public static int openUdp(InetAddress like) {
@@ -41,9 +70,7 @@ public final class InetSockets {
             MemorySegment name = arena.allocate(IPV6_BYTES, Integer.BYTES);
             MemorySegment length = arena.allocateFrom(JAVA_INT, IPV6_BYTES);
             ErrnoException.check("getsockname", Syscall.GETSOCKNAME.call(socket, name.address(), length.address()));
-            return name.get(JAVA_SHORT, 0) == Sockets.AF_INET
-                    ? address(name.asSlice(IPV4_ADDRESS, 4).toArray(JAVA_BYTE), 0)
-                    : address(name.asSlice(IPV6_ADDRESS, 16).toArray(JAVA_BYTE), name.get(JAVA_INT, IPV6_SCOPE));
+            return Objects.requireNonNull(decode(name.toArray(JAVA_BYTE))).getAddress();
         }
     }
 
@@ -97,15 +124,8 @@ public final class InetSockets {
     }
 
     private static void callWithAddress(Syscall call, String action, int socket, InetAddress address, int port) {
-        boolean ipv6 = address instanceof Inet6Address;
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment name = arena.allocate(ipv6 ? IPV6_BYTES : IPV4_BYTES, Integer.BYTES);
-            name.set(JAVA_SHORT, 0, (short) (ipv6 ? Sockets.AF_INET6 : Sockets.AF_INET));
-            name.set(JAVA_SHORT, PORT, Short.reverseBytes((short) port));
-            name.asSlice(ipv6 ? IPV6_ADDRESS : IPV4_ADDRESS).copyFrom(MemorySegment.ofArray(address.getAddress()));
-            if (ipv6) {
-                name.set(JAVA_INT, IPV6_SCOPE, scope(address));
-            }
+            MemorySegment name = arena.allocateFrom(JAVA_BYTE, encode(new InetSocketAddress(address, port)));
             ErrnoException.check(action, call.call(socket, name.address(), name.byteSize()));
         }
     }

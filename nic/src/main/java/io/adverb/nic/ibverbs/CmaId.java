@@ -4,10 +4,10 @@ import static io.adverb.nic.ibverbs.Library.CM;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import io.adverb.abi.Codes;
-import io.adverb.abi.SockaddrCodec;
 import io.adverb.abi.Ucma;
 import io.adverb.abi.Ucma.QueryRouteResp;
 import io.adverb.abi.Uverbs;
+import io.adverb.linux.InetSockets;
 import io.adverb.nic.kernel.CmChannel;
 import io.adverb.nic.kernel.CmId;
 import io.adverb.nic.kernel.StructAccess;
@@ -30,7 +30,7 @@ final class CmaId implements CmId {
 
     @Override
     public void bind(InetSocketAddress local) {
-        runWith("rdma_bind_addr", SockaddrCodec.encode(local));
+        runWith("rdma_bind_addr", InetSockets.encode(local));
     }
 
     @Override
@@ -40,7 +40,7 @@ final class CmaId implements CmId {
                     "rdma_resolve_addr",
                     id,
                     0,
-                    structs.bytes(SockaddrCodec.encode(destination)),
+                    structs.bytes(InetSockets.encode(destination)),
                     RESOLVE_TIMEOUT_MILLIS);
         }
     }
@@ -171,6 +171,6 @@ final class CmaId implements CmId {
     }
 
     private static byte[] encode(InetAddress group) {
-        return SockaddrCodec.encode(new InetSocketAddress(group, 0));
+        return InetSockets.encode(new InetSocketAddress(group, 0));
     }
 }

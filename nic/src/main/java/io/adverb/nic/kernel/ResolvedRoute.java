@@ -5,6 +5,7 @@ import io.adverb.abi.SockaddrCodec;
 import io.adverb.abi.Ucma;
 import io.adverb.abi.Ucma.PathRec;
 import io.adverb.abi.Ucma.QueryRouteResp;
+import io.adverb.linux.InetSockets;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
@@ -13,12 +14,12 @@ import org.jspecify.annotations.Nullable;
 record ResolvedRoute(MemorySegment values) {
     @Nullable
     InetSocketAddress local() {
-        return SockaddrCodec.decode(QueryRouteResp.SRC_ADDR.getBytes(values));
+        return InetSockets.decode(QueryRouteResp.SRC_ADDR.getBytes(values));
     }
 
     @Nullable
     InetSocketAddress remote() {
-        InetSocketAddress remote = SockaddrCodec.decode(QueryRouteResp.DST_ADDR.getBytes(values));
+        InetSocketAddress remote = InetSockets.decode(QueryRouteResp.DST_ADDR.getBytes(values));
         return remote == null || remote.getAddress().isAnyLocalAddress() ? null : remote;
     }
 

@@ -5,7 +5,6 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import io.adverb.abi.CmCommand;
 import io.adverb.abi.Codes;
 import io.adverb.abi.Field;
-import io.adverb.abi.SockaddrCodec;
 import io.adverb.abi.Ucma;
 import io.adverb.abi.Ucma.Accept;
 import io.adverb.abi.Ucma.Bind;
@@ -23,6 +22,7 @@ import io.adverb.abi.Ucma.Reject;
 import io.adverb.abi.Ucma.ResolveAddr;
 import io.adverb.abi.Ucma.ResolveRoute;
 import io.adverb.abi.Ucma.SetOption;
+import io.adverb.linux.InetSockets;
 import io.adverb.nic.kernel.CmChannel;
 import io.adverb.nic.kernel.CmId;
 import java.lang.foreign.Arena;
@@ -174,7 +174,7 @@ final class UcmaId implements CmId {
     }
 
     private static void setAddress(MemorySegment request, Field field, Field size, InetSocketAddress address) {
-        byte[] encoded = SockaddrCodec.encode(address);
+        byte[] encoded = InetSockets.encode(address);
         field.setBytes(request, encoded);
         size.set(request, encoded.length);
     }

@@ -3,7 +3,7 @@ package io.adverb.run.cm;
 import io.adverb.ConnectionEvent;
 import io.adverb.PortSpace;
 import io.adverb.abi.Nldev;
-import io.adverb.abi.SockaddrCodec;
+import io.adverb.linux.InetSockets;
 import io.adverb.run.device.NetlinkAttributes;
 import io.adverb.spi.ConnectionIdDriver;
 import io.adverb.spi.ConnectionListener;
@@ -104,7 +104,7 @@ final class ProgramCmId implements ConnectionListener {
         if (local != null) {
             entry.add(
                     Nldev.RDMA_NLDEV_ATTR_RES_SRC_ADDR,
-                    Arrays.copyOf(SockaddrCodec.encode(local), SOCKADDR_STORAGE_BYTES));
+                    Arrays.copyOf(InetSockets.encode(local), SOCKADDR_STORAGE_BYTES));
             if (!local.getAddress().isAnyLocalAddress()) {
                 entry.u32(Nldev.RDMA_NLDEV_ATTR_PORT_INDEX, 1);
             }
@@ -112,7 +112,7 @@ final class ProgramCmId implements ConnectionListener {
         if (remote != null) {
             entry.add(
                     Nldev.RDMA_NLDEV_ATTR_RES_DST_ADDR,
-                    Arrays.copyOf(SockaddrCodec.encode(remote), SOCKADDR_STORAGE_BYTES));
+                    Arrays.copyOf(InetSockets.encode(remote), SOCKADDR_STORAGE_BYTES));
         }
         return entry;
     }

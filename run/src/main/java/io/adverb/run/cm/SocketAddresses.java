@@ -6,6 +6,7 @@ import static java.lang.foreign.ValueLayout.JAVA_CHAR_UNALIGNED;
 import io.adverb.abi.Field;
 import io.adverb.abi.SockaddrCodec;
 import io.adverb.linux.Errno;
+import io.adverb.linux.InetSockets;
 import io.adverb.linux.Sockets;
 import io.adverb.run.program.CommandError;
 import java.lang.foreign.MemorySegment;
@@ -31,7 +32,7 @@ final class SocketAddresses {
         // The library tries this family once, and keeps to IP addresses when it is refused.
         CommandError.unless(
                 struct.get(JAVA_CHAR_UNALIGNED, 0) != AF_IB, Errno.EAFNOSUPPORT, "RoCEv2 has no InfiniBand addresses");
-        InetSocketAddress address = SockaddrCodec.decode(struct.toArray(JAVA_BYTE));
+        InetSocketAddress address = InetSockets.decode(struct.toArray(JAVA_BYTE));
         if (address == null) {
             throw new CommandError(Errno.EINVAL, "the address family is unknown");
         }
@@ -42,8 +43,8 @@ final class SocketAddresses {
     static MemorySegment sized(MemorySegment in, Field address, Field size) {
         MemorySegment struct = address.slice(in);
         int expected = switch (struct.get(JAVA_CHAR_UNALIGNED, 0)) {
-            case Sockets.AF_INET -> 16;
-            case Sockets.AF_INET6 -> SockaddrCodec.MOST_BYTES;
+            case Sockets.AF_INET -> InetSockets.IPV4_BYTES;
+            case Sockets.AF_INET6 -> InetSockets.IPV6_BYTES;
             case AF_IB -> IB_BYTES;
             default -> 0;
         };
@@ -53,7 +54,7 @@ final class SocketAddresses {
 
     /** Writes an address, if there is one, and returns its size. */
     static int write(@Nullable InetSocketAddress address, MemorySegment struct) {
-        byte[] encoded = address == null ? new byte[0] : SockaddrCodec.encode(address);
+        byte[] encoded = address == null ? new byte[0] : InetSockets.encode(address);
         struct.copyFrom(MemorySegment.ofArray(encoded));
         return encoded.length;
     }
