@@ -1,5 +1,6 @@
 package io.adverb.architecture;
 
+import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -111,6 +112,24 @@ class ModuleRulesTest {
         for (String name : matches(String.join(" ", signatures), "(io\\.adverb\\.[A-Z][\\w$]*)")) {
             assertThat(Class.forName(name)).isPublic();
         }
+    }
+
+    @Test
+    void aSearchForANameFindsOneClass() throws IOException {
+        List<Path> sources = new ArrayList<>();
+        for (String module : matches(read(CHECKOUT.resolve("pom.xml")), "<module>(.*)</module>")) {
+            Path folder = CHECKOUT.resolve(module).resolve("src");
+            if (Files.isDirectory(folder)) {
+                try (Stream<Path> files = Files.walk(folder)) {
+                    files.filter(file -> file.toString().matches(".*/[A-Z]\\w*\\.java")).forEach(sources::add);
+                }
+            }
+        }
+
+        assertThat(sources).hasSizeGreaterThan(900);
+        assertThat(sources.stream().collect(groupingBy(Path::getFileName)).values())
+                .filteredOn(files -> files.size() > 1)
+                .isEmpty();
     }
 
     private static void collectSignatures(Class<?> type, List<String> signatures) {

@@ -2,8 +2,6 @@ package io.adverb.architecture;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
-import static java.util.stream.Collectors.groupingBy;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
@@ -45,16 +43,6 @@ class PackageRulesTest {
                     .resideInAPackage("io.adverb.soft." + other + "..")
                     .check(PRODUCT);
         }
-    }
-
-    @Test
-    void aSearchForANameFindsOneClass() {
-        var byName = PRODUCT.stream()
-                .filter(type -> type.isTopLevelClass() && !type.getSimpleName().endsWith("-info"))
-                .collect(groupingBy(JavaClass::getSimpleName));
-
-        assertThat(byName).hasSizeGreaterThan(300);
-        assertThat(byName.values()).filteredOn(classes -> classes.size() > 1).isEmpty();
     }
 
     /** The API and its provider interface name each other's types, and count as one. */

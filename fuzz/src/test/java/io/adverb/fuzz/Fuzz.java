@@ -58,7 +58,7 @@ public final class Fuzz {
         System.out.println("reached " + Play.REACHED.size() + " states: " + String.join(", ", Play.REACHED));
     }
 
-    /** The targets read most bytes as something sensible, so noise goes deep, as {@code ReplayTest} shows. */
+    /** The targets read most bytes as something sensible, so noise goes deep, as {@code SeedReplayTest} shows. */
     static byte[] seed(int number) {
         byte[] bytes = new byte[100 + 10 * number];
         new SplittableRandom(number).nextBytes(bytes);

@@ -24,7 +24,7 @@ import java.net.InetSocketAddress;
  */
 final class DatagramPeer {
     private static final int PORT = 7174;
-    private static final int RECEIVE_BYTES = QueuePair.DATAGRAM_HEADER_BYTES + Messages.BYTES;
+    private static final int RECEIVE_BYTES = QueuePair.DATAGRAM_HEADER_BYTES + ExampleMessages.BYTES;
 
     private final ConnectionEventChannel events;
     private final ConnectionId id;
@@ -36,7 +36,7 @@ final class DatagramPeer {
         id = events.createId(PortSpace.DATAGRAM);
         queuePair = device.defaultDomain()
                 .createQueuePair(QueuePairOptions.defaults().type(QueuePair.Type.DATAGRAM));
-        buffer = device.defaultDomain().allocate(RECEIVE_BYTES + Messages.BYTES);
+        buffer = device.defaultDomain().allocate(RECEIVE_BYTES + ExampleMessages.BYTES);
     }
 
     public static void main(String[] args) throws InterruptedException {
@@ -98,13 +98,13 @@ final class DatagramPeer {
 
     private void attachAndPostReceives(ConnectionId to) {
         to.attachQueuePair(queuePair);
-        for (int message = 0; message < Messages.COUNT; message++) {
+        for (int message = 0; message < ExampleMessages.COUNT; message++) {
             assertThat(queuePair.receive(message, buffer, 0, RECEIVE_BYTES)).isTrue();
         }
     }
 
     private Completion receive() throws InterruptedException {
-        Completion last = Messages.complete(queuePair.receiveCompletions());
+        Completion last = ExampleMessages.complete(queuePair.receiveCompletions());
         assertThat(last.length()).isEqualTo(RECEIVE_BYTES);
         assertThat(last.immediate()).isEqualTo(last.sourceQueuePairNumber()).isNotZero();
         return last;
@@ -120,17 +120,17 @@ final class DatagramPeer {
     private void send(AddressVector vector, int remoteQueuePair, int queueKey) throws InterruptedException {
         AddressHandle handle = queuePair.domain().createAddressHandle(vector);
         Batch batch = new Batch();
-        for (int message = 0; message < Messages.COUNT; message++) {
-            batch.send(message, buffer, RECEIVE_BYTES, Messages.BYTES)
+        for (int message = 0; message < ExampleMessages.COUNT; message++) {
+            batch.send(message, buffer, RECEIVE_BYTES, ExampleMessages.BYTES)
                     .withImmediate(queuePair.number())
                     .to(handle, remoteQueuePair, queueKey);
         }
-        assertThat(queuePair.post(batch)).isEqualTo(Messages.COUNT);
-        Messages.complete(queuePair.sendCompletions());
+        assertThat(queuePair.post(batch)).isEqualTo(ExampleMessages.COUNT);
+        ExampleMessages.complete(queuePair.sendCompletions());
     }
 
     private ConnectionEvent expect(ConnectionEvent.Type type) throws InterruptedException {
-        ConnectionEvent event = events.poll(Messages.PATIENCE);
+        ConnectionEvent event = events.poll(ExampleMessages.PATIENCE);
         assertThat(event)
                 .as("%s", event)
                 .isNotNull()

@@ -57,7 +57,7 @@ final class ScriptedPeer {
                 HexFormat.of()
                         .formatHex(region.segment().asSlice(number(), number()).toArray(JAVA_BYTE));
             case "receive" -> queuePair.receive(0, region, number(), number()) ? "" : "full";
-            case "received" -> describe(queuePair.receiveCompletions().take(Messages.PATIENCE));
+            case "received" -> describe(queuePair.receiveCompletions().take(ExampleMessages.PATIENCE));
             case "send" -> post(withAnyImmediate(batch.send(0, region, 0, number())));
             case "send_with_invalidate" ->
                 post(batch.send(0, region, 0, number()).withInvalidate((int) number()));
@@ -113,13 +113,13 @@ final class ScriptedPeer {
         Window window = device.defaultDomain().createWindow(Window.Type.TYPE_2);
         assertThat(queuePair.bind(0, window, region, offset, length, Access.REMOTE_WRITE))
                 .isTrue();
-        return queuePair.sendCompletions().take(Messages.PATIENCE).status() + " "
+        return queuePair.sendCompletions().take(ExampleMessages.PATIENCE).status() + " "
                 + Integer.toUnsignedString(window.remote().key());
     }
 
     private Object post(Batch batch) throws InterruptedException {
         assertThat(queuePair.post(batch)).isOne();
-        return queuePair.sendCompletions().take(Messages.PATIENCE).status();
+        return queuePair.sendCompletions().take(ExampleMessages.PATIENCE).status();
     }
 
     private Batch withAnyImmediate(Batch batch) {

@@ -26,7 +26,7 @@ final class UcmatosePeer {
 
     private UcmatosePeer(Device device) {
         this.device = device;
-        buffer = device.defaultDomain().allocate(2 * Messages.BYTES);
+        buffer = device.defaultDomain().allocate(2 * ExampleMessages.BYTES);
     }
 
     public static void main(String[] args) throws InterruptedException {
@@ -48,7 +48,7 @@ final class UcmatosePeer {
         }
         connections.forEach(this::postSends);
         for (Connection connection : connections) {
-            Messages.complete(connection.sendCompletions());
+            ExampleMessages.complete(connection.sendCompletions());
         }
         receiveAll();
         connections.forEach(Connection::disconnect);
@@ -61,26 +61,26 @@ final class UcmatosePeer {
         receiveAll();
         connections.forEach(this::postSends);
         for (Connection connection : connections) {
-            assertThat(connection.awaitDisconnect(Messages.PATIENCE)).isTrue();
+            assertThat(connection.awaitDisconnect(ExampleMessages.PATIENCE)).isTrue();
         }
     }
 
     private void receiveAll() throws InterruptedException {
         for (Connection connection : connections) {
-            assertThat(Messages.complete(connection.receiveCompletions()).length())
-                    .isEqualTo(Messages.BYTES);
+            assertThat(ExampleMessages.complete(connection.receiveCompletions()).length())
+                    .isEqualTo(ExampleMessages.BYTES);
         }
     }
 
     private void postReceives(Connection connection) {
-        for (int id = 0; id < Messages.COUNT; id++) {
-            assertThat(connection.receive(id, buffer, 0, Messages.BYTES)).isTrue();
+        for (int id = 0; id < ExampleMessages.COUNT; id++) {
+            assertThat(connection.receive(id, buffer, 0, ExampleMessages.BYTES)).isTrue();
         }
     }
 
     private void postSends(Connection connection) {
-        for (int id = 0; id < Messages.COUNT; id++) {
-            assertThat(connection.send(id, buffer, Messages.BYTES, Messages.BYTES))
+        for (int id = 0; id < ExampleMessages.COUNT; id++) {
+            assertThat(connection.send(id, buffer, ExampleMessages.BYTES, ExampleMessages.BYTES))
                     .isTrue();
         }
     }

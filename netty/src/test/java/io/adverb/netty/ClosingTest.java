@@ -27,7 +27,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ClosingTest extends Rig {
+class ClosingTest extends NettyRig {
     @Test
     void closingAfterTheLastWriteLosesNothing() {
         Pair pair = pair();
@@ -159,7 +159,7 @@ class ClosingTest extends Rig {
 
     @Test
     void connectionsOutliveTheListenersLoopAndEndCleanlyWithTheirOwn() {
-        onChild = Rig::echo;
+        onChild = NettyRig::echo;
         Pair pair = pair();
         boss.shutdownGracefully(0, 10, TimeUnit.SECONDS).syncUninterruptibly();
         send(pair.client(), noise(50_000));

@@ -24,7 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
-class ConnectingTest extends Rig {
+class ConnectingTest extends NettyRig {
     @Test
     void eachEndKnowsBothAddressesEvenAfterClosing() {
         Pair pair = pair();
@@ -50,7 +50,7 @@ class ConnectingTest extends Rig {
     @Test
     void anAttemptTimesOutWhileTheServerDoesNotAcceptAndALaterOneGetsIn() {
         server.option(ChannelOption.AUTO_READ, false);
-        onChild = Rig::echo;
+        onChild = NettyRig::echo;
         Channel listener = listen();
         ChannelFuture attempt =
                 client.clone().option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 200).connect(listener.localAddress());

@@ -36,10 +36,10 @@ import java.util.stream.StreamSupport;
 import org.junit.jupiter.api.Test;
 
 /** What frameworks expect of a group of event loops. */
-class EventLoopTest extends Rig {
+class EventLoopTest extends NettyRig {
     @Test
     void oneLoopServesTcpBesideRdma() {
-        onChild = Rig::echo;
+        onChild = NettyRig::echo;
         Recorder rdma = pair().client();
         Recorder tcp = connectTcp(listenTcp());
 
@@ -138,7 +138,7 @@ class EventLoopTest extends Rig {
 
     @Test
     void theLoopsOfAFactoryShareOneDeviceAndChildrenUseTheirListeners() {
-        onChild = Rig::echo;
+        onChild = NettyRig::echo;
         SocketAddress address = listen().localAddress();
         Bootstrap many = client.clone(group(20));
         List<Recorder> senders = Stream.generate(() -> many.connect(address)).limit(60).toList().stream()
@@ -167,7 +167,7 @@ class EventLoopTest extends Rig {
 
     @Test
     void anAutoScalingGroupShrinksWhenIdle() {
-        onChild = Rig::echo;
+        onChild = NettyRig::echo;
         SocketAddress address = listen().localAddress();
         EventLoopGroup scaling = own(new MultiThreadIoEventLoopGroup(
                 3,
@@ -187,7 +187,7 @@ class EventLoopTest extends Rig {
 
     @Test
     void aSuspendedLoopResumesOnAnotherThread() {
-        onChild = Rig::echo;
+        onChild = NettyRig::echo;
         SocketAddress address = listen().localAddress();
         EventLoop loop = clients.next();
         echoOnceFrom(loop, address);
@@ -239,7 +239,7 @@ class EventLoopTest extends Rig {
         return new ServerBootstrap()
                 .group(clients)
                 .channel(NioServerSocketChannel.class)
-                .childHandler(initializer(Rig::echo))
+                .childHandler(initializer(NettyRig::echo))
                 .bind(ANY_PORT)
                 .syncUninterruptibly()
                 .channel();

@@ -17,7 +17,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
-class FlowControlTest extends Rig {
+class FlowControlTest extends NettyRig {
     @Test
     void aReaderThatStopsHoldsTheWriterToTheTwoBuffers() throws InterruptedException {
         int chunkBytes = 8192;
@@ -137,7 +137,7 @@ class FlowControlTest extends Rig {
 
     @Test
     void aQuietConnectionGivesItsLargeRingsBackAndGrowsAgain() {
-        onChild = Rig::echo;
+        onChild = NettyRig::echo;
         Pair pair = pair();
         byte[] bytes = noise(2 << 20);
         send(pair.client(), Arrays.copyOf(bytes, 1 << 20));

@@ -66,7 +66,7 @@ final class PeerProcess implements AutoCloseable {
     }
 
     void awaitOutput(String text) {
-        Rig.await(() -> output().contains(text) || !process.isAlive());
+        NettyRig.await(() -> output().contains(text) || !process.isAlive());
     }
 
     void awaitCleanExit() throws InterruptedException {
@@ -92,12 +92,12 @@ final class PeerProcess implements AutoCloseable {
 
         static void main(String[] args) throws IOException, InterruptedException {
             Script script = Script.valueOf(args[1]);
-            byte[] bytes = Rig.noise(Integer.parseInt(args[2]));
+            byte[] bytes = NettyRig.noise(Integer.parseInt(args[2]));
             EventLoopGroup loops = new MultiThreadIoEventLoopGroup(1, AdverbIoHandler.newFactory());
             Bootstrap client = new Bootstrap()
                     .group(loops)
                     .channel(AdverbSocketChannel.class)
-                    .handler(Rig.initializer(Rig::echo));
+                    .handler(NettyRig.initializer(NettyRig::echo));
             Channel channel = client.connect(InetAddress.getLoopbackAddress(), Integer.parseInt(args[0]))
                     .sync()
                     .channel();
@@ -130,8 +130,8 @@ final class PeerProcess implements AutoCloseable {
                             .channel(AdverbServerSocketChannel.class)
                             .childOption(ChannelOption.AUTO_READ, false)
                             .childOption(ChannelOption.SO_RCVBUF, 4096)
-                            .childHandler(Rig.initializer(_ -> {}))
-                            .bind(Rig.ANY_PORT)
+                            .childHandler(NettyRig.initializer(_ -> {}))
+                            .bind(NettyRig.ANY_PORT)
                             .sync()
                             .channel();
                     write(client.connect(listener.localAddress()).sync().channel(), bytes)
@@ -152,7 +152,7 @@ final class PeerProcess implements AutoCloseable {
         /** Writes in a hook of the program's own, when the transport's has long found nothing to do. */
         private static void exitWith(Channel channel, byte[] bytes, Runnable end) {
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
-                Rig.await(() -> Thread.getAllStackTraces().keySet().stream()
+                NettyRig.await(() -> Thread.getAllStackTraces().keySet().stream()
                         .noneMatch(thread -> thread.getName().equals("adverb-netty-exit")));
                 write(channel, bytes).syncUninterruptibly();
                 System.out.println(DONE);

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The peer is a process that exits, is paused or is killed. The tests mostly wait, so they run side by side. */
 @Tag("slow")
-class ProcessTest extends Rig {
+class ProcessTest extends NettyRig {
     static final String[] LINKS = {"shm", "udp"};
 
     static Stream<Arguments> exits() {

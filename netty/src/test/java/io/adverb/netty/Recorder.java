@@ -29,14 +29,14 @@ final class Recorder extends SimpleChannelInboundHandler<ByteBuf> {
     }
 
     void expect(byte[] expected) {
-        Rig.await(() -> size() >= expected.length || !channel.isRegistered());
+        NettyRig.await(() -> size() >= expected.length || !channel.isRegistered());
         assertThat(failures).isEmpty();
         assertThat(size()).isEqualTo(expected.length);
         assertThat(Arrays.mismatch(bytes.toByteArray(), expected)).isEqualTo(-1);
     }
 
     void awaitClose() {
-        Rig.await(() -> !channel.isOpen());
+        NettyRig.await(() -> !channel.isOpen());
     }
 
     @Override

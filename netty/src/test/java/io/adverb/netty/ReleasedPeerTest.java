@@ -30,7 +30,7 @@ class ReleasedPeerTest {
         assertThat(jars).as(remedy).isDirectory();
         Path errors = folder.resolve("errors");
 
-        try (Exchange ours = new Exchange()) {
+        try (VerifiedTraffic ours = new VerifiedTraffic()) {
             Process released = new ProcessBuilder(
                             Path.of(System.getProperty("java.home"), "bin", "java")
                                     .toString(),
@@ -38,7 +38,7 @@ class ReleasedPeerTest {
                             "-XX:TieredStopAtLevel=1",
                             "-cp",
                             classPathWith(jars),
-                            Exchange.class.getName(),
+                            VerifiedTraffic.class.getName(),
                             Integer.toString(ours.verbsPort()),
                             Integer.toString(ours.nettyPort()))
                     .redirectError(errors.toFile())
@@ -63,7 +63,7 @@ class ReleasedPeerTest {
 
     /** Returns the released jars, Netty's, and the folder of this test's classes. */
     private static String classPathWith(Path jars) throws Exception {
-        Path tests = Path.of(Exchange.class
+        Path tests = Path.of(VerifiedTraffic.class
                 .getProtectionDomain()
                 .getCodeSource()
                 .getLocation()

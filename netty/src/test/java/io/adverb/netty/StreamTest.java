@@ -36,13 +36,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @SuppressWarnings("FutureReturnValueIgnored") // A void promise reports to the pipeline.
-class StreamTest extends Rig {
+class StreamTest extends NettyRig {
     @ParameterizedTest
     @CsvSource({"4096, 4096, 300", "5001, 70001, 9000", "524288, 4096, 40000", "524288, 524288, 200000"})
     void writesOfAnySizeAndKindComeBackInOrder(int sendBufferBytes, int receiveBufferBytes, int mostWriteBytes) {
         onClient =
                 channel -> channel.config().setSendBufferSize(sendBufferBytes).setReceiveBufferSize(receiveBufferBytes);
-        onChild = onClient.andThen(Rig::echo);
+        onChild = onClient.andThen(NettyRig::echo);
         Recorder sender = pair().client();
         byte[] bytes = noise(Math.min(mostWriteBytes * 500, 8 << 20));
         Random random = new Random(mostWriteBytes);
@@ -76,7 +76,7 @@ class StreamTest extends Rig {
     @Test
     void aStreamOverUdpSurvivesLossAndDisorder() {
         deviceOptions = deviceOptions.faults(Faults.parse("loss=2%,duplicate=1%,reorder=1%,seed=7"));
-        onChild = Rig::echo;
+        onChild = NettyRig::echo;
         Recorder sender = pair().client();
 
         send(sender, noise(2 << 20));
@@ -131,7 +131,7 @@ class StreamTest extends Rig {
         SocketAddress address = new ServerBootstrap()
                 .group(loop)
                 .channel(AdverbServerSocketChannel.class)
-                .childHandler(initializer(Rig::echo))
+                .childHandler(initializer(NettyRig::echo))
                 .bind(ANY_PORT)
                 .syncUninterruptibly()
                 .channel()
@@ -149,7 +149,7 @@ class StreamTest extends Rig {
 
     @Test
     void aChannelMovesToAnotherLoopInMidStream() {
-        onChild = Rig::echo;
+        onChild = NettyRig::echo;
         Recorder sender = pair().client();
         byte[] bytes = noise(4 << 20);
         send(sender, bytes);

@@ -39,7 +39,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** The peer here is written on the verbs, and gets the protocol wrong. */
-class WrongPeerTest extends Rig {
+class WrongPeerTest extends NettyRig {
     @AutoClose
     private final Device device = Device.open("soft");
 

@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 class CmAgentTest {
     private static final long UID = 0x1d;
 
-    private final Program program = new Program();
+    private final AgentCaller program = new AgentCaller();
     private final MemorySegment out = program.arena.allocate(1024, Long.BYTES);
     private final int server = program.openChannel();
     private final int client = program.openChannel();
@@ -66,9 +66,9 @@ class CmAgentTest {
     void destroyingAListenerRefusesTheRequestsThatWereNotRead() {
         int listener = listen();
         request(listener);
-        program.await(() -> Program.isReadable(server));
+        program.await(() -> AgentCaller.isReadable(server));
         assertThat(destroy(server, listener)).isZero();
-        assertThat(Program.isReadable(server)).isFalse();
+        assertThat(AgentCaller.isReadable(server)).isFalse();
         expect(client, Codes.RDMA_CM_EVENT_REJECTED);
     }
 
@@ -76,7 +76,7 @@ class CmAgentTest {
     void aListenerMovesWithItsUnreadRequests() {
         int listener = listen();
         request(listener);
-        program.await(() -> Program.isReadable(server));
+        program.await(() -> AgentCaller.isReadable(server));
         int third = program.openChannel();
         must(
                 third,
@@ -87,7 +87,7 @@ class CmAgentTest {
                 listener,
                 Ucma.MigrateId.FD,
                 server);
-        assertThat(Program.isReadable(server)).isFalse();
+        assertThat(AgentCaller.isReadable(server)).isFalse();
         expect(third, Codes.RDMA_CM_EVENT_CONNECT_REQUEST);
         must(third, CmCommand.REJECT, Ucma.Reject.ID, EventResp.ID.getInt(out));
         expect(client, Codes.RDMA_CM_EVENT_REJECTED);
@@ -102,7 +102,7 @@ class CmAgentTest {
         must(client, CmCommand.RESOLVE_IP, Ucma.ResolveIp.ID, id, Ucma.ResolveIp.DST_ADDR, loopback(1));
         expect(client, Codes.RDMA_CM_EVENT_ADDR_RESOLVED);
         assertThat(EventResp.UID.getLong(out)).isEqualTo(UID);
-        assertThat(Program.isReadable(client)).isFalse();
+        assertThat(AgentCaller.isReadable(client)).isFalse();
         assertThat(call(client, CmCommand.GET_EVENT, Ucma.GetEvent.RESPONSE, out.address()))
                 .isEqualTo(-Errno.EAGAIN);
     }
@@ -279,7 +279,7 @@ class CmAgentTest {
     }
 
     private void expect(int channel, int event) {
-        program.await(() -> Program.isReadable(channel));
+        program.await(() -> AgentCaller.isReadable(channel));
         must(channel, CmCommand.GET_EVENT, Ucma.GetEvent.RESPONSE, out.address());
         assertThat(EventResp.EVENT.getInt(out)).as(program::log).isEqualTo(event);
     }

@@ -32,7 +32,7 @@ class VerbsAgentTest {
     private static final int BYTES = 1 << 20;
     private static final int LARGEST_PAGE_BYTES = 1 << 16;
 
-    private final Program program = new Program();
+    private final AgentCaller program = new AgentCaller();
     private final VerbsUser one = new VerbsUser(program);
     private final VerbsUser other = new VerbsUser(program);
     private final MemorySegment source = map();
@@ -230,14 +230,14 @@ class VerbsAgentTest {
             write(0, 8);
         }
         one.ringDoorbell();
-        program.await(() -> Program.isReadable(one.asyncEvents));
+        program.await(() -> AgentCaller.isReadable(one.asyncEvents));
         assertThat(Uverbs.CompEventDesc.CQ_HANDLE.getLong(program.read(one.channel, Uverbs.CompEventDesc.LAYOUT)))
                 .isEqualTo(VerbsUser.CQ_COOKIE);
         one.must(VerbsCommand.DESTROY_QP, DestroyQp.QP_HANDLE, one.queuePair);
         assertThat(Uverbs.DestroyCqResp.LAYOUT.describe(
                         one.must(VerbsCommand.DESTROY_CQ, DestroyCq.CQ_HANDLE, one.completionQueue)))
                 .isEqualTo("comp_events_reported=1");
-        assertThat(Program.isReadable(one.channel) || Program.isReadable(one.asyncEvents))
+        assertThat(AgentCaller.isReadable(one.channel) || AgentCaller.isReadable(one.asyncEvents))
                 .isFalse();
     }
 
@@ -254,7 +254,7 @@ class VerbsAgentTest {
             one.post(IBV_WR_SEND, source.asSlice(0, 1), sourceKey, SendWqe.SEND_FLAGS, flags);
             one.ringDoorbell();
             other.awaitCompletion();
-            assertThat(Program.isReadable(other.channel)).isEqualTo(flags != 0);
+            assertThat(AgentCaller.isReadable(other.channel)).isEqualTo(flags != 0);
         }
     }
 

@@ -32,7 +32,7 @@ final class VerbsUser {
     static final long QP_COOKIE = 0x9b;
     static final int ALL_RIGHTS = 15;
 
-    final Program program;
+    final AgentCaller program;
     final int descriptor;
     final int asyncEvents;
     final int channel;
@@ -47,7 +47,7 @@ final class VerbsUser {
     final MemorySegment driverOut;
     private final List<MemorySegment> mappings = new ArrayList<>();
 
-    VerbsUser(Program program) {
+    VerbsUser(AgentCaller program) {
         this.program = program;
         out = program.arena.allocate(512, Long.BYTES);
         driverOut = program.arena.allocate(64, Long.BYTES);

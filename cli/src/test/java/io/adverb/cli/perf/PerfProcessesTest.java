@@ -26,7 +26,7 @@ class PerfProcessesTest {
         try (Child first = Child.adverb("perf", "send-lat", "--warmup", "0", "--seconds", "0.5", "--json")) {
             ProcessHandle second = awaitSecond(first);
 
-            assertThat(Json.parse(first.finish().assertSuccess())).containsEntry("host", "null");
+            assertThat(JsonFields.parse(first.finish().assertSuccess())).containsEntry("host", "null");
             assertThat(second.isAlive()).isFalse();
         }
     }
@@ -75,10 +75,10 @@ class PerfProcessesTest {
         command.addAll(Child.javaCommand(Main.class, perf.split(" ", -1)));
 
         Map<String, String> json =
-                Json.parse(Child.run(new ProcessBuilder(command)).assertSuccess());
+                JsonFields.parse(Child.run(new ProcessBuilder(command)).assertSuccess());
 
-        double lost = Json.number(json, "lost");
-        double sent = lost + Json.number(json, "messages");
+        double lost = JsonFields.number(json, "lost");
+        double sent = lost + JsonFields.number(json, "messages");
         double deviation = Math.sqrt(sent * lostShare * (1 - lostShare));
         assertThat(lost).isBetween(sent * lostShare - 6 * deviation, sent * lostShare + 6 * deviation);
     }

@@ -42,7 +42,7 @@ class ExamplesTest {
 
     @Test
     void twoProcessesGreetEachOther() throws Exception {
-        try (Program server = new Program(HELLO, "serve", HOST, 0)) {
+        try (ExampleProcess server = new ExampleProcess(HELLO, "serve", HOST, 0)) {
             assertThat(run(0, HELLO, "greet", HOST, server.port())).isEqualTo("Hello from the server\n");
             assertThat(server.finish(0)).isEqualTo("Hello from the client\n");
         }
@@ -60,7 +60,7 @@ class ExamplesTest {
         Path original = noise(length);
         byte[] checksum = MessageDigest.getInstance("SHA-256").digest(Files.readAllBytes(original));
 
-        try (Program server = new Program(FILE_COPY, "serve", HOST, 0, original)) {
+        try (ExampleProcess server = new ExampleProcess(FILE_COPY, "serve", HOST, 0, original)) {
             assertThat(run(0, FILE_COPY, "fetch", HOST, server.port(), folder.resolve("copy")))
                     .endsWith("#] 100%\n" + length + " bytes, SHA-256 "
                             + HexFormat.of().formatHex(checksum) + "\n");
@@ -73,7 +73,7 @@ class ExamplesTest {
     void aFileThatChangesOrShrinksLeavesNoCopyAndNothingIsOverwritten() throws Exception {
         Path original = noise(3 << 20);
 
-        try (Program server = new Program(FILE_COPY, "serve", HOST, 0, original);
+        try (ExampleProcess server = new ExampleProcess(FILE_COPY, "serve", HOST, 0, original);
                 FileChannel file = FileChannel.open(original, StandardOpenOption.WRITE)) {
             String port = server.port();
             assertThat(run(1, FILE_COPY, "fetch", HOST, port, original)).contains("choose another name");
@@ -90,7 +90,7 @@ class ExamplesTest {
     @Test
     @Tag("slow")
     void whatOneProcessPutsAnotherGets() throws Exception {
-        try (Program server = new Program(KEY_VALUE, "serve", HOST, 0)) {
+        try (ExampleProcess server = new ExampleProcess(KEY_VALUE, "serve", HOST, 0)) {
             String port = server.port();
 
             assertThat(run(0, KEY_VALUE, "put", HOST, port, "colour", "teal")).isEmpty();
@@ -102,8 +102,8 @@ class ExamplesTest {
     @Tag("slow")
     void everyMemberOfAGroupHearsADatagram() throws Exception {
         String group = "239.1.2.3";
-        try (Program first = new Program(MULTICAST, "listen", HOST, 0, group);
-                Program second = new Program(MULTICAST, "listen", HOST, 0, group)) {
+        try (ExampleProcess first = new ExampleProcess(MULTICAST, "listen", HOST, 0, group);
+                ExampleProcess second = new ExampleProcess(MULTICAST, "listen", HOST, 0, group)) {
             assertThat(List.of(first.nextLine(), second.nextLine())).containsOnly("joined " + group);
 
             assertThat(run(0, MULTICAST, "send", HOST, 0, group, "to all\033[2J"))
@@ -129,7 +129,7 @@ class ExamplesTest {
     }
 
     private static String run(int status, String main, Object... args) throws IOException, InterruptedException {
-        try (Program program = new Program(main, args)) {
+        try (ExampleProcess program = new ExampleProcess(main, args)) {
             return program.finish(status);
         }
     }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.cli.Child;
 import io.adverb.cli.Main;
-import io.adverb.interop.run.Host;
+import io.adverb.interop.run.NamespaceHost;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -45,7 +45,7 @@ class DriverHabitsTest {
 
     private static Path library;
 
-    private final Host host = new Host("habits");
+    private final NamespaceHost host = new NamespaceHost("habits");
 
     @BeforeAll
     static void compile() throws IOException {

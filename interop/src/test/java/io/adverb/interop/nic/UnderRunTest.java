@@ -3,7 +3,7 @@ package io.adverb.interop.nic;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.cli.Outcome;
-import io.adverb.interop.run.Host;
+import io.adverb.interop.run.NamespaceHost;
 import io.adverb.interop.run.Unprivileged;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -36,7 +36,7 @@ class UnderRunTest {
             "for file in /usr/lib/*/libibverbs.so.1 /usr/lib/*/librdmacm.so.1; do mount --bind /dev/null $file; done; exec \"$@\"",
             "sh");
 
-    private final Host host = new Host("nic");
+    private final NamespaceHost host = new NamespaceHost("nic");
 
     @AfterEach
     void removeHost() {

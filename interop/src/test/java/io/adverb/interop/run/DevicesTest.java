@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 /** The devices of a run: their names, their addresses and their GID tables. */
 @Tag("root")
 class DevicesTest {
-    private final Host host = new Host("devices");
+    private final NamespaceHost host = new NamespaceHost("devices");
 
     @AfterEach
     void removeHost() {

@@ -21,8 +21,8 @@ class KillTest {
     @Test
     void theOtherEndHearsAndNothingIsLeftAfterAHundredKills() throws Exception {
         Unprivileged.copyResource("kill-one-end.sh");
-        try (Host host = new Host("kill");
-                Session session = new Session(host::start, "127.0.0.1")) {
+        try (NamespaceHost host = new NamespaceHost("kill");
+                RunShell session = new RunShell(host::start, "127.0.0.1")) {
             session.run("bash kill-one-end.sh 1 10");
             Holdings before = holdings(session);
             session.run("bash kill-one-end.sh 11 110");
@@ -35,10 +35,10 @@ class KillTest {
 
     @Test
     void killingAWholeRunIsHeardAndItsFolderIsClearedByTheNext() throws Exception {
-        try (Host host = new Host("kill");
-                Session survivor = new Session(host::start, "127.0.0.1")) {
+        try (NamespaceHost host = new NamespaceHost("kill");
+                RunShell survivor = new RunShell(host::start, "127.0.0.1")) {
             List<Path> folders = folders();
-            Side.Job server = survivor.start("stdbuf -oL rping -s -d >doomed.log");
+            DeviceSite.Job server = survivor.start("stdbuf -oL rping -s -d >doomed.log");
             survivor.run("until grep -qs rdma_listen doomed.log; do sleep 0.01; done");
             try (Child doomed =
                     host.start(Unprivileged.adverb("run", "sh", "-c", "until rping -c -a 127.0.0.1; do :; done"))) {
@@ -65,7 +65,7 @@ class KillTest {
         }
     }
 
-    private static Holdings holdings(Session session) throws IOException {
+    private static Holdings holdings(RunShell session) throws IOException {
         // Any call that is served comes after the release of what was closed before it.
         session.run("ibv_devices");
         Path process = Path.of("/proc/" + session.agentId());

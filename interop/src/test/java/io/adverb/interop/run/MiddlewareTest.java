@@ -10,25 +10,25 @@ import org.junit.jupiter.api.Test;
 /** UCX, libfabric and Open MPI between two hosts, with no setting but the choice of transport. */
 @Tag("root")
 class MiddlewareTest {
-    private static Host firstHost;
-    private static Host secondHost;
-    private static Session first;
-    private static Session second;
+    private static NamespaceHost firstHost;
+    private static NamespaceHost secondHost;
+    private static RunShell first;
+    private static RunShell second;
 
     @BeforeAll
     static void connectTwoHosts() {
-        firstHost = new Host("first");
-        secondHost = new Host("second");
+        firstHost = new NamespaceHost("first");
+        secondHost = new NamespaceHost("second");
         firstHost.connect("10.78.0.1", secondHost, "10.78.0.2");
-        first = new Session(firstHost::start, "10.78.0.1");
-        second = new Session(secondHost::start, "10.78.0.2");
+        first = new RunShell(firstHost::start, "10.78.0.1");
+        second = new RunShell(secondHost::start, "10.78.0.2");
     }
 
     @AfterAll
     static void removeThem() {
-        try (Host _ = firstHost;
-                Host _ = secondHost;
-                Session _ = first) {
+        try (NamespaceHost _ = firstHost;
+                NamespaceHost _ = secondHost;
+                RunShell _ = first) {
             second.close();
         }
     }
@@ -61,7 +61,7 @@ class MiddlewareTest {
                 printf '#!/bin/sh\\nshift; echo "$*" >remote\\n' >remote-shell
                 chmod +x remote-shell
                 """);
-        Side.Job daemon = second.start("sh remote");
+        DeviceSite.Job daemon = second.start("sh remote");
         String output = first.run("mpirun -H 10.78.0.1,10.78.0.2 --mca plm_rsh_agent $PWD/remote-shell --bind-to none"
                 + " --mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any --mca btl self"
                 + " -x UCX_TLS=rc_verbs,ud_verbs,self ./ranks");

@@ -61,7 +61,7 @@ class PreloadTest {
             LD_PRELOAD=$(echo /usr/lib/*/rsocket/librspreload.so) python3 rsockets.py
             """;
 
-    private final Host host = new Host("preload");
+    private final NamespaceHost host = new NamespaceHost("preload");
 
     @AfterEach
     void removeHost() {
@@ -70,7 +70,7 @@ class PreloadTest {
 
     @TestFactory
     Stream<DynamicTest> callsUnderTheSanitizers() {
-        Session session = new Session(host::start, "127.0.0.1");
+        RunShell session = new RunShell(host::start, "127.0.0.1");
         Path library = Unprivileged.FOLDER.resolve("sanitized.so");
         PreloadLibrary.compile(library, List.of("-g", SANITIZE, "-fno-sanitize-recover=all"));
         session.run("cp --remove-destination " + library + " $LD_PRELOAD");
@@ -87,11 +87,11 @@ class PreloadTest {
         Unprivileged.copyResource("rsockets.py");
         String sanitized = "ASAN_OPTIONS=detect_leaks=0 %s traffic\nsetarch -R %s traffic\n"
                 .formatted(CProbe.built(SANITIZE), CProbe.built("-fsanitize=thread"));
-        Session session = new Session(host::start, "127.0.0.1");
+        RunShell session = new RunShell(host::start, "127.0.0.1");
         return tests(session, "PATH=$PATH:/usr/sbin; ", CALLS + BESIDE_TOOLS + sanitized, CProbe.built());
     }
 
-    private static Stream<DynamicTest> tests(Session session, String setUp, String lines, String probe) {
+    private static Stream<DynamicTest> tests(RunShell session, String setUp, String lines, String probe) {
         return lines.lines()
                 .map(line -> dynamicTest(
                         line,

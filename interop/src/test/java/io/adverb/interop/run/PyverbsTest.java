@@ -12,10 +12,10 @@ import org.junit.jupiter.api.Test;
 class PyverbsTest {
     @Test
     void theWholeVendorNeutralSuitePassesAndSkipsNothingThatLinuxPasses() throws Exception {
-        try (Host host = new Host("pyverbs");
-                Host other = new Host("other")) {
+        try (NamespaceHost host = new NamespaceHost("pyverbs");
+                NamespaceHost other = new NamespaceHost("other")) {
             host.connect("10.78.0.1", other, "10.78.0.2");
-            try (Session session = new Session(host::start, "10.78.0.1")) {
+            try (RunShell session = new RunShell(host::start, "10.78.0.1")) {
                 String output = session.run(
                         "cp -r /usr/share/doc/rdma-core/tests . && gunzip tests/*.gz"
                                 + " && rm tests/test_{mlx5,efa,cuda}* && /usr/bin/python3 tests/run_tests.py --dev rxe0 --gid 0 -v");

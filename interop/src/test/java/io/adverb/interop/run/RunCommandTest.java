@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 /** {@code adverb run} as its user meets it. */
 @Tag("root")
 class RunCommandTest {
-    private final Host host = new Host("user");
+    private final NamespaceHost host = new NamespaceHost("user");
 
     @AfterEach
     void removeHost() {
@@ -79,7 +79,7 @@ class RunCommandTest {
 
     @Test
     void ipv6Works() {
-        try (Session session = new Session(host::start, "::1")) {
+        try (RunShell session = new RunShell(host::start, "::1")) {
             new Tool("rping -s -a ::1 -V -C 3", "rping -c -a ::1 -V -v -C 3", "rdma-ping-2")
                     .assertWorks(session, session);
         }
@@ -87,7 +87,7 @@ class RunCommandTest {
 
     @Test
     void aNativeProgramReachesAJavaProgram() {
-        try (Session session = new Session(host::start, "127.0.0.1");
+        try (RunShell session = new RunShell(host::start, "127.0.0.1");
                 Child java = host.start(
                         Unprivileged.adverb("ping", "--serve", "--device", "soft", "--count", "3", "127.0.0.1:7174"))) {
             java.awaitOutput("7174");
@@ -110,7 +110,7 @@ class RunCommandTest {
     }
 
     private int datagramsAfterPingPong(String link) {
-        try (Session session = new Session(host::start, "127.0.0.1", link)) {
+        try (RunShell session = new RunShell(host::start, "127.0.0.1", link)) {
             Tool.symmetric("ibv_rc_pingpong -g GID -p PORT -e -n 100", "100 iters in")
                     .assertWorks(session, session);
             return Integer.parseInt(session.run("awk '/^Udp: [0-9]/ { print $2 }' /proc/net/snmp")

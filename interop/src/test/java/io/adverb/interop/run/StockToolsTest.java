@@ -19,8 +19,8 @@ class StockToolsTest {
 
     @TestFactory
     Stream<DynamicTest> bothEndsUnderOneRun() {
-        Host host = new Host("one");
-        Session session = new Session(host::start, LOOPBACK);
+        NamespaceHost host = new NamespaceHost("one");
+        RunShell session = new RunShell(host::start, LOOPBACK);
         DynamicTest devinfo = dynamicTest(
                 "ibv_devinfo -v",
                 () -> assertThat(session.run("ibv_devinfo -v"))
@@ -42,9 +42,9 @@ class StockToolsTest {
     }
 
     private static Stream<DynamicTest> underTwoRuns(String link) {
-        Host host = new Host("two");
-        Session first = new Session(host::start, LOOPBACK, link);
-        Session second = new Session(host::start, LOOPBACK, link);
+        NamespaceHost host = new NamespaceHost("two");
+        RunShell first = new RunShell(host::start, LOOPBACK, link);
+        RunShell second = new RunShell(host::start, LOOPBACK, link);
         return everyTool(first, second)
                 .onClose(first::close)
                 .onClose(second::close)
@@ -53,12 +53,12 @@ class StockToolsTest {
 
     @TestFactory
     Stream<DynamicTest> oneEndOnLinux(Lab lab) {
-        Session session = new Session(lab::host, Family.IPV4.host());
+        RunShell session = new RunShell(lab::host, Family.IPV4.host());
         return everyTool(session, new Guest(lab)).onClose(session::close);
     }
 
     /** The sides take turns to serve, so that each kind of program is seen in both roles. */
-    private static Stream<DynamicTest> everyTool(Side one, Side other) {
+    private static Stream<DynamicTest> everyTool(DeviceSite one, DeviceSite other) {
         List<DynamicTest> tests = new ArrayList<>();
         for (Tool tool : Tool.stock()) {
             boolean swap = Integer.bitCount(tests.size()) % 2 == 1;
@@ -69,7 +69,7 @@ class StockToolsTest {
         return tests.stream();
     }
 
-    private record Guest(Lab lab) implements Side {
+    private record Guest(Lab lab) implements DeviceSite {
         @Override
         public Job start(String command) {
             return lab.guest("sh", "-c", command)::finish;

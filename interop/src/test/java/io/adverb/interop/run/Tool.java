@@ -55,16 +55,16 @@ record Tool(String server, String client, String proof) {
         return new Tool(command, command + " SERVER", proof);
     }
 
-    void assertWorks(Side serving, Side calling) {
+    void assertWorks(DeviceSite serving, DeviceSite calling) {
         int port = server.contains("PORT") ? LAST_PORT.incrementAndGet() : USUAL_PORT;
-        Side.Job serverJob = serving.start(fill(server, serving, serving, port));
+        DeviceSite.Job serverJob = serving.start(fill(server, serving, serving, port));
         serving.awaitListener(port);
         Outcome outcome = calling.start(fill(client, calling, serving, port)).finish();
         assertThat(outcome.assertSuccess()).containsPattern(proof).doesNotContain("invalid data", "mismatch");
         assertThat(serverJob.finish().assertSuccess()).doesNotContain("invalid data", "mismatch");
     }
 
-    private static String fill(String command, Side self, Side serving, int port) {
+    private static String fill(String command, DeviceSite self, DeviceSite serving, int port) {
         return command.replace("SERVER", serving.address())
                 .replace("SELF", self.address())
                 .replace("GID", Integer.toString(self.gidIndex()))
@@ -72,9 +72,9 @@ record Tool(String server, String client, String proof) {
     }
 
     /** mckey's sender waits three seconds after joining, and its receiver ends only when it has every message. */
-    static void assertMulticastWorks(Side receiving, Side sending) {
+    static void assertMulticastWorks(DeviceSite receiving, DeviceSite sending) {
         String mckey = "mckey -m 239.77.0.9 -C 5 -b ";
-        Side.Job receiver = receiving.start(mckey + receiving.address());
+        DeviceSite.Job receiver = receiving.start(mckey + receiving.address());
         sending.run(mckey + sending.address() + " -s");
         assertThat(receiver.finish().assertSuccess()).contains("data transfers complete");
     }

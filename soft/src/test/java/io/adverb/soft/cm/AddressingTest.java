@@ -40,11 +40,11 @@ class AddressingTest extends TwoNodes {
     })
     void aListenerHearsTheAddressesThatItCovers(
             String bound, boolean ipv6Only, boolean first, boolean second, boolean six) {
-        Program listener = server.newId(RELIABLE).acceptingAll();
+        IdUser listener = server.newId(RELIABLE).acceptingAll();
         listener.id.setIpv6Only(ipv6Only);
         listener.id.bind(address(bound, PORT));
         listener.id.listen(8);
-        List<Program> clients = List.of("10.0.0.2", "10.0.0.3", "fd00::2").stream()
+        List<IdUser> clients = List.of("10.0.0.2", "10.0.0.3", "fd00::2").stream()
                 .map(host -> client.connect(address(host, PORT)))
                 .toList();
         world.runMillis(1);
@@ -62,7 +62,7 @@ class AddressingTest extends TwoNodes {
 
     @Test
     void aWildcardTakesAddressesOnlyToListen() {
-        Program id = server.newId(RELIABLE);
+        IdUser id = server.newId(RELIABLE);
         id.id.bind(address("::", PORT));
         assertThat(server.link.holdings()).noneMatch(name -> name.startsWith("address"));
         id.id.listen(1);
@@ -71,11 +71,11 @@ class AddressingTest extends TwoNodes {
 
     @Test
     void anUnboundIdListensOnAnyIpv4AddressAndAFreePort() {
-        Program listener = server.newId(RELIABLE).acceptingAll();
+        IdUser listener = server.newId(RELIABLE).acceptingAll();
         assertThat(listener.id.localAddress()).isNull();
         listener.id.listen(0);
         assertThat(listener.id.localAddress()).isEqualTo(address("0.0.0.0", 32_768));
-        Program active = client.connect(server.at(32_768));
+        IdUser active = client.connect(server.at(32_768));
         world.runMillis(1);
         assertThat(active.heard()).containsExactly(CONNECT_RESPONSE);
     }
@@ -83,7 +83,7 @@ class AddressingTest extends TwoNodes {
     @Test
     void aFailedBindHoldsNothingAndCanBeTriedAgain() {
         listen();
-        Program id = server.newId(RELIABLE);
+        IdUser id = server.newId(RELIABLE);
         List<String> before = server.link.holdings();
         assertThatThrownBy(() -> id.id.bind(server.at(PORT))).isInstanceOf(RdmaException.class);
         assertThatThrownBy(() -> id.id.bind(client.at(PORT))).isInstanceOf(RdmaException.class);
@@ -94,9 +94,9 @@ class AddressingTest extends TwoNodes {
 
     @Test
     void idsThatAllAllowReuseShareAPortUntilOneListens() {
-        Program first = server.newId(RELIABLE);
-        Program second = server.newId(RELIABLE);
-        Program late = server.newId(RELIABLE);
+        IdUser first = server.newId(RELIABLE);
+        IdUser second = server.newId(RELIABLE);
+        IdUser late = server.newId(RELIABLE);
         first.id.setReuseAddress(true);
         second.id.setReuseAddress(true);
         first.id.bind(server.at(PORT));
@@ -119,7 +119,7 @@ class AddressingTest extends TwoNodes {
     @Test
     void resolvingNarrowsAWildcardAndKeepsThePort() {
         client.link.ipMtuBytes = 9000;
-        Program id = client.newId(RELIABLE);
+        IdUser id = client.newId(RELIABLE);
         id.id.setTypeOfService(0x68);
         id.id.resolveAddress(address("0.0.0.0", 99), server.at(PORT));
         assertThat(id.id.localAddress()).isEqualTo(client.at(99));
@@ -138,11 +138,11 @@ class AddressingTest extends TwoNodes {
     @ParameterizedTest
     @CsvSource({"0.0.0.0, 127.0.0.1", "::, ::1"})
     void aWildcardDestinationIsLoopback(String wildcard, String loopback) {
-        Node alone = world.add("127.0.0.1", "::1");
-        Program listener = alone.newId(RELIABLE).acceptingAll();
+        CmNode alone = world.add("127.0.0.1", "::1");
+        IdUser listener = alone.newId(RELIABLE).acceptingAll();
         listener.id.bind(address(wildcard, 0));
         listener.id.listen(1);
-        Program active = alone.connect(listener.id.localAddress());
+        IdUser active = alone.connect(listener.id.localAddress());
         world.runMillis(1);
         assertThat(active.heard()).containsExactly(CONNECT_RESPONSE);
         assertThat(active.id.remoteAddress().getAddress()).isEqualTo(InetAddress.ofLiteral(loopback));
@@ -150,9 +150,9 @@ class AddressingTest extends TwoNodes {
 
     @Test
     void aLinkLocalRequestKeepsItsInterface() {
-        Node near = world.add("fe80::1");
-        Node far = world.add("fe80::2");
-        Program listener = far.listen(RELIABLE, PORT, 1).acceptingAll();
+        CmNode near = world.add("fe80::1");
+        CmNode far = world.add("fe80::2");
+        IdUser listener = far.listen(RELIABLE, PORT, 1).acceptingAll();
         near.connect(far.at(PORT));
         world.runMillis(1);
         Inet6Address peer =
@@ -162,7 +162,7 @@ class AddressingTest extends TwoNodes {
 
     @Test
     void noRouteIsAnEventAfterWhichTheIdCanTryAgain() {
-        Program id = client.newId(RELIABLE);
+        IdUser id = client.newId(RELIABLE);
         id.id.resolveAddress(null, new InetSocketAddress(FakeLink.UNROUTABLE, PORT));
         assertThat(id.last().status()).isEqualTo(-101);
         assertThat(id.last().detail()).isEqualTo("no route: add one");
@@ -172,8 +172,8 @@ class AddressingTest extends TwoNodes {
 
     @Test
     void onlyIdsOnAnAddressThatWentHearOfItAndOnlyOnce() {
-        Program staying = listen();
-        Program going = server.newId(RELIABLE);
+        IdUser staying = listen();
+        IdUser going = server.newId(RELIABLE);
         going.id.bind(address("10.0.0.3", PORT));
         server.link.addresses.removeLast();
         server.manager.onAddressesChanged();
@@ -184,7 +184,7 @@ class AddressingTest extends TwoNodes {
 
     @Test
     void stepsOutOfOrderSayWhatWouldWork() {
-        Program id = client.newId(RELIABLE);
+        IdUser id = client.newId(RELIABLE);
         assertThatIllegalStateException().isThrownBy(id.id::resolveRoute).withMessageContaining("ADDRESS_RESOLVED");
         assertThatIllegalStateException()
                 .isThrownBy(() -> id.id.connect(id.parameters(), false))

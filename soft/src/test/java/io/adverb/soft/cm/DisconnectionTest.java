@@ -74,7 +74,7 @@ class DisconnectionTest extends TwoNodes {
 
     @Test
     void aDisconnectionThatOvertakesTheConfirmationStillFollowsEstablished() {
-        Program listener = listen().acceptingAll();
+        IdUser listener = listen().acceptingAll();
         world.dropNext(RTU);
         connect().id.disconnect();
         world.runMillis(1);
@@ -83,13 +83,13 @@ class DisconnectionTest extends TwoNodes {
 
     @Test
     void aServerMayDisconnectBeforeItsReplyHasArrived() {
-        Program listener = listen();
+        IdUser listener = listen();
         listener.onRequest = request -> {
             request.accept();
             request.id.disconnect();
         };
         world.dropNext(REP);
-        Program active = connect();
+        IdUser active = connect();
         world.runMillis(25);
         assertThat(active.heard()).containsExactly(CONNECT_RESPONSE, DISCONNECTED);
         assertThat(listener.requests.getFirst().heard()).containsExactly(CONNECT_REQUEST, ESTABLISHED, DISCONNECTED);
@@ -98,7 +98,7 @@ class DisconnectionTest extends TwoNodes {
     @Test
     void lateCopiesOfEveryMessageChangeNothing() {
         Ends ends = establish();
-        Program listener = listen();
+        IdUser listener = listen();
         replayAll();
         assertThat(ends.active().heard()).isEqualTo(ends.passive().heard()).isEmpty();
         ends.active().id.disconnect();
@@ -118,7 +118,7 @@ class DisconnectionTest extends TwoNodes {
     @Test
     void onlyThePeerWithTheRightNumbersCanDisconnect() {
         Ends ends = establish();
-        Node stranger = world.add("10.0.0.66");
+        CmNode stranger = world.add("10.0.0.66");
         Mad genuine =
                 server.sent.getFirst().answer(DREQ).set(MadFields.Dreq.RECEIVER_QUEUE_PAIR, ends.passive().queuePair);
         server.receive(genuine, stranger);

@@ -24,7 +24,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.random.RandomGenerator;
 
-/** A link that only keeps track of what is claimed. Its {@link Node} carries the messages. */
+/** A link that only keeps track of what is claimed. Its {@link CmNode} carries the messages. */
 final class FakeLink implements Link {
     static final int INTERFACE_INDEX = 3;
     static final InetAddress UNROUTABLE = InetAddress.ofLiteral("192.0.2.1");

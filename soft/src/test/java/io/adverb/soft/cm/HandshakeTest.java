@@ -41,8 +41,8 @@ class HandshakeTest extends TwoNodes {
 
     @Test
     void threeMessagesAgreeOnBothQueuePairs() {
-        Program listener = listen();
-        Program active = client.routeTo(RELIABLE, server.at(PORT));
+        IdUser listener = listen();
+        IdUser active = client.routeTo(RELIABLE, server.at(PORT));
         active.id.connect(
                 active.parameters()
                         .privateData(HELLO)
@@ -52,10 +52,10 @@ class HandshakeTest extends TwoNodes {
                         .rnrRetries(4),
                 false);
         world.runMillis(1);
-        Program passive = listener.requests.getFirst();
+        IdUser passive = listener.requests.getFirst();
         ConnectionParameters asked = passive.last().parameters();
         assertThat(asked.privateData()).isEqualTo(Arrays.copyOf(HELLO, 56));
-        assertThat(asked.incomingReadDepth()).isEqualTo(Node.MAX_READ_DEPTH);
+        assertThat(asked.incomingReadDepth()).isEqualTo(CmNode.MAX_READ_DEPTH);
         assertThat(asked.outgoingReadDepth()).isEqualTo(8);
         assertThat(passive.id.remoteAddress()).isEqualTo(active.id.localAddress());
 
@@ -95,7 +95,7 @@ class HandshakeTest extends TwoNodes {
     }
 
     /** Gathers the attributes, and checks that each set is exactly what its change of state needs. */
-    private static QueuePairAttributes allAttributes(Program program) {
+    private static QueuePairAttributes allAttributes(IdUser program) {
         QueuePairAttributes all = QueuePairAttributes.none();
         QueuePair.State from = QueuePair.State.RESET;
         for (QueuePair.State to : List.of(INIT, READY_TO_RECEIVE, READY_TO_SEND)) {
@@ -107,12 +107,12 @@ class HandshakeTest extends TwoNodes {
 
     @Test
     void theClientsAckTimeoutServesBothSidesUnlessTheServerSetsItsOwn() {
-        Program listener = listen();
-        Program active = client.routeTo(RELIABLE, server.at(PORT));
+        IdUser listener = listen();
+        IdUser active = client.routeTo(RELIABLE, server.at(PORT));
         active.id.setAckTimeout(TimerCodes.ackTimeout(12));
         active.id.connect(active.parameters(), false);
         world.runMillis(1);
-        Program passive = listener.requests.getFirst();
+        IdUser passive = listener.requests.getFirst();
         assertThat(passive.id.attributesFor(READY_TO_SEND).ackTimeout()).isEqualTo(TimerCodes.ackTimeout(12));
         passive.id.setAckTimeout(Duration.ZERO);
         assertThat(passive.id.attributesFor(READY_TO_SEND).ackTimeout()).isZero();
@@ -121,9 +121,9 @@ class HandshakeTest extends TwoNodes {
     @ParameterizedTest
     @EnumSource(names = {"REQ", "REP", "RTU"})
     void aLostMessageCostsTwentyMilliseconds(Mad.Kind lost) {
-        Program listener = listen().acceptingAll();
+        IdUser listener = listen().acceptingAll();
         world.dropNext(lost);
-        Program active = connect();
+        IdUser active = connect();
         assertThat(listener.requests).noneMatch(passive -> passive.heard().contains(ESTABLISHED));
         world.runMillis(20);
         assertThat(active.heard()).containsExactly(CONNECT_RESPONSE);
@@ -135,7 +135,7 @@ class HandshakeTest extends TwoNodes {
     @Test
     void silenceEndsARequestAfterTheResendsThatItAnnounced() {
         server.paused = true;
-        Program active = connect();
+        IdUser active = connect();
         world.runMillis(20_000);
         assertThat(active.heard()).isEmpty();
         world.runMillis(1000);
@@ -147,7 +147,7 @@ class HandshakeTest extends TwoNodes {
 
     @Test
     void aServerWhoseClientFallsSilentGivesUpWithinTenSeconds() {
-        Program listener = listen();
+        IdUser listener = listen();
         connect();
         client.paused = true;
         listener.requests.getFirst().accept();
@@ -159,11 +159,11 @@ class HandshakeTest extends TwoNodes {
 
     @Test
     void eitherProgramMayTakeMinutes() {
-        Program listener = listen();
-        Program active = connect();
+        IdUser listener = listen();
+        IdUser active = connect();
         active.establishes = false;
         world.runMillis(180_000);
-        Program passive = listener.requests.getFirst();
+        IdUser passive = listener.requests.getFirst();
         passive.accept();
         world.runMillis(180_000);
         active.id.establish();
@@ -176,7 +176,7 @@ class HandshakeTest extends TwoNodes {
 
     @Test
     void withNoListenerTheRequestIsRefused() {
-        Program active = connect();
+        IdUser active = connect();
         assertThat(active.heard()).containsExactly(REJECTED);
         assertThat(active.last().status()).isEqualTo(8);
         assertThat(active.last().detail()).contains("nothing listens");
@@ -185,13 +185,13 @@ class HandshakeTest extends TwoNodes {
 
     @Test
     void aLostRejectionIsRepeatedWithItsData() {
-        Program listener = listen();
+        IdUser listener = listen();
         listener.onRequest = request -> {
             request.id.reject(28, HELLO);
             request.close();
         };
         world.dropNext(REJ);
-        Program active = connect();
+        IdUser active = connect();
         world.runMillis(20);
         assertThat(listener.requests).hasSize(1);
         assertThat(active.heard()).containsExactly(REJECTED);
@@ -201,28 +201,28 @@ class HandshakeTest extends TwoNodes {
 
     @Test
     void aResponseCanBeRejectedToo() {
-        Program listener = listen().acceptingAll();
-        Program active = client.connect(server.at(PORT));
+        IdUser listener = listen().acceptingAll();
+        IdUser active = client.connect(server.at(PORT));
         active.establishes = false;
         world.runMillis(1);
         world.dropNext(REJ);
         active.id.reject(28, HELLO);
         world.runMillis(20);
-        Program passive = listener.requests.getFirst();
+        IdUser passive = listener.requests.getFirst();
         assertThat(passive.heard()).containsExactly(CONNECT_REQUEST, REJECTED);
         assertThat(passive.last().parameters().privateData()).startsWith(HELLO);
     }
 
     @Test
     void oversizedPrivateDataIsRefusedAndNothingIsLost() {
-        Program listener = listen();
-        Program active = client.routeTo(RELIABLE, server.at(PORT));
+        IdUser listener = listen();
+        IdUser active = client.routeTo(RELIABLE, server.at(PORT));
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> active.id.connect(active.parameters().privateData(new byte[57]), false))
                 .withMessageContainingAll("57 bytes", "holds 56");
         active.id.connect(active.parameters().privateData(new byte[56]), false);
         world.runMillis(1);
-        Program passive = listener.requests.getFirst();
+        IdUser passive = listener.requests.getFirst();
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> passive.id.accept(passive.parameters().privateData(new byte[197]), false))
                 .withMessageContaining("holds 196");
@@ -236,10 +236,10 @@ class HandshakeTest extends TwoNodes {
 
     @Test
     void closingAClientWithdrawsItsRequest() {
-        Program listener = listen();
+        IdUser listener = listen();
         connect().close();
         world.runMillis(1);
-        Program passive = listener.requests.getFirst();
+        IdUser passive = listener.requests.getFirst();
         assertThat(passive.heard()).containsExactly(CONNECT_REQUEST, REJECTED);
         assertThat(passive.last().status()).isEqualTo(4);
         assertThatIllegalStateException().isThrownBy(passive::accept);
@@ -247,7 +247,7 @@ class HandshakeTest extends TwoNodes {
 
     @Test
     void aServerThatMissedTheWithdrawalLearnsOfItWhenItAccepts() {
-        Program listener = listen();
+        IdUser listener = listen();
         world.dropNext(REJ);
         connect().close();
         listener.requests.getFirst().accept();
@@ -267,10 +267,10 @@ class HandshakeTest extends TwoNodes {
 
     @Test
     void dataThatOvertakesTheLastMessageEstablishesOnce() {
-        Program listener = listen().acceptingAll();
+        IdUser listener = listen().acceptingAll();
         world.dropNext(RTU);
         connect();
-        Program passive = listener.requests.getFirst();
+        IdUser passive = listener.requests.getFirst();
         server.manager.onFirstPacket(passive.queuePair + 1);
         assertThat(passive.heard()).containsExactly(CONNECT_REQUEST);
         server.manager.onFirstPacket(passive.queuePair);
@@ -285,10 +285,10 @@ class HandshakeTest extends TwoNodes {
 
     @Test
     void aRequestPastTheBacklogTakesNothingAndSucceedsLater() {
-        Program listener = server.listen(RELIABLE, PORT, 1);
+        IdUser listener = server.listen(RELIABLE, PORT, 1);
         connect();
         List<String> held = server.link.holdings();
-        Program second = connect();
+        IdUser second = connect();
         world.runMillis(3000);
         assertThat(listener.requests).hasSize(1);
         assertThat(server.link.holdings()).isEqualTo(held);
@@ -303,13 +303,13 @@ class HandshakeTest extends TwoNodes {
     void aQueuePairOfferedAgainEndsItsStaleConnection() {
         Ends old = establish();
         listen().acceptingAll();
-        Program again = client.routeTo(RELIABLE, server.at(PORT));
+        IdUser again = client.routeTo(RELIABLE, server.at(PORT));
         again.id.connect(old.active().parameters(), false);
         world.runMillis(1);
         assertThat(again.last().status()).isEqualTo(10);
         assertThat(old.passive().heard()).containsExactly(DISCONNECTED);
 
-        Program third = client.routeTo(RELIABLE, server.at(PORT));
+        IdUser third = client.routeTo(RELIABLE, server.at(PORT));
         third.id.connect(old.active().parameters(), false);
         world.runMillis(1);
         assertThat(third.heard()).containsExactly(CONNECT_RESPONSE);
@@ -318,7 +318,7 @@ class HandshakeTest extends TwoNodes {
     @Test
     void aReplyWithAStaleQueuePairIsRejected() {
         Ends old = establish();
-        Program listener = listen();
+        IdUser listener = listen();
         listener.onRequest = request -> request.id.accept(old.passive().parameters(), false);
         assertThat(connect().last().status()).isEqualTo(10);
         assertThat(listener.requests.getFirst().last().status()).isEqualTo(10);
@@ -339,7 +339,7 @@ class HandshakeTest extends TwoNodes {
     void aServerOutOfResourcesSaysNothingAndServesTheRetry() {
         listen().acceptingAll();
         server.link.flowsFail = true;
-        Program active = connect();
+        IdUser active = connect();
         server.link.flowsFail = false;
         world.runMillis(20);
         assertThat(active.heard()).containsExactly(CONNECT_RESPONSE);
@@ -348,11 +348,11 @@ class HandshakeTest extends TwoNodes {
     @Test
     void theNetworksHintsFailOnlyRequestsToThatHost() {
         server.paused = true;
-        Program refused = connect();
+        IdUser refused = connect();
         client.manager.onUnreachable(InetAddress.ofLiteral("10.0.0.9"), true);
         assertThat(refused.heard()).isEmpty();
         client.manager.onUnreachable(server.at(0).getAddress(), true);
-        Program lost = connect();
+        IdUser lost = connect();
         client.manager.onUnreachable(server.at(0).getAddress(), false);
 
         assertThat(refused.heard()).containsExactly(REJECTED);

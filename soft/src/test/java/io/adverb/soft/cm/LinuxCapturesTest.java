@@ -44,7 +44,7 @@ class LinuxCapturesTest {
 
     private final World world = new World(1);
     private List<CapturedPacket> packets;
-    private Node us;
+    private CmNode us;
     private InetAddress linux;
 
     private void play(String capture, boolean asServer) {
@@ -91,7 +91,7 @@ class LinuxCapturesTest {
     }
 
     /** Checks our attributes against the first data packet that Linux sent in our place. */
-    private void assertWouldSendLikeLinux(Program program) {
+    private void assertWouldSendLikeLinux(IdUser program) {
         CapturedPacket data = firstRequestFrom(us.at(0).getAddress());
         assertThat(program.id.attributesFor(READY_TO_SEND).sendPsn())
                 .isEqualTo(ByteBuffer.wrap(data.transportPacket()).getInt(8) & 0xffffff);
@@ -106,8 +106,8 @@ class LinuxCapturesTest {
                 .outgoingReadDepth(1);
     }
 
-    private Program routeLike(PortSpace space, byte[] ipHeader, long serviceId) {
-        Program program = us.newId(space);
+    private IdUser routeLike(PortSpace space, byte[] ipHeader, long serviceId) {
+        IdUser program = us.newId(space);
         program.id.resolveAddress(
                 us.at(IpService.sourcePort(ipHeader)), new InetSocketAddress(linux, IpService.port(serviceId)));
         program.id.resolveRoute();
@@ -120,9 +120,9 @@ class LinuxCapturesTest {
     void asRpingsServer(String capture) {
         play(capture, true);
         us.guid = captured(Mad.Kind.REP).getLong(Rep.GUID);
-        Program listener = us.listen(RELIABLE, RPING_PORT, 1);
+        IdUser listener = us.listen(RELIABLE, RPING_PORT, 1);
         hear(captured(Mad.Kind.REQ));
-        Program passive = listener.requests.getFirst();
+        IdUser passive = listener.requests.getFirst();
         assertWouldSendLikeLinux(passive);
         assertThat(passive.id.pathMtuBytes()).isEqualTo(1024);
         assertThat(passive.id.attributesFor(READY_TO_SEND).ackTimeout()).isEqualTo(TimerCodes.ackTimeout(17));
@@ -142,7 +142,7 @@ class LinuxCapturesTest {
         play(capture, false);
         Mad request = captured(Mad.Kind.REQ);
         us.guid = request.getLong(Req.GUID);
-        Program active = routeLike(RELIABLE, request.getBytes(Req.IP_HEADER), request.getLong(Req.SERVICE_ID));
+        IdUser active = routeLike(RELIABLE, request.getBytes(Req.IP_HEADER), request.getLong(Req.SERVICE_ID));
         active.id.setAckTimeout(TimerCodes.ackTimeout(17));
         active.id.connect(rpingParameters(), false);
         assertSent(request, TRANSACTION, SENDER_ID, Req.STARTING_PSN, Req.FLOW_LABEL);
@@ -174,7 +174,7 @@ class LinuxCapturesTest {
     @Test
     void asUdaddysServer() {
         play("ud-sidr.pcap", true);
-        Program listener = us.listen(DATAGRAM, RPING_PORT, 1);
+        IdUser listener = us.listen(DATAGRAM, RPING_PORT, 1);
         hear(captured(Mad.Kind.SIDR_REQ));
         int queuePair = destinationQueuePair(packets.get(2));
         listener.requests.getFirst().id.accept(ConnectionParameters.defaults().queuePairNumber(queuePair), false);
@@ -185,7 +185,7 @@ class LinuxCapturesTest {
     void asUdaddysClient() {
         play("ud-sidr.pcap", false);
         Mad request = captured(Mad.Kind.SIDR_REQ);
-        Program asking = routeLike(DATAGRAM, request.getBytes(SidrReq.IP_HEADER), request.getLong(SidrReq.SERVICE_ID));
+        IdUser asking = routeLike(DATAGRAM, request.getBytes(SidrReq.IP_HEADER), request.getLong(SidrReq.SERVICE_ID));
         asking.id.connect(ConnectionParameters.defaults(), false);
         assertSent(request, TRANSACTION, SidrReq.REQUEST_ID);
         hear(captured(Mad.Kind.SIDR_REP).set(SidrRep.REQUEST_ID, request.get(SidrReq.REQUEST_ID)));

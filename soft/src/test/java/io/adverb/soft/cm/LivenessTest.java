@@ -19,9 +19,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class LivenessTest extends TwoNodes {
-    private List<Program> establish(int connections) {
+    private List<IdUser> establish(int connections) {
         listen().acceptingAll();
-        List<Program> all = Stream.generate(() -> client.connect(server.at(PORT)))
+        List<IdUser> all = Stream.generate(() -> client.connect(server.at(PORT)))
                 .limit(connections)
                 .toList();
         world.runMillis(1000);
@@ -29,7 +29,7 @@ class LivenessTest extends TwoNodes {
         return all;
     }
 
-    private static long ended(Node node) {
+    private static long ended(CmNode node) {
         return node.programs.stream()
                 .filter(program -> program.heard().contains(DISCONNECTED))
                 .count();
@@ -38,7 +38,7 @@ class LivenessTest extends TwoNodes {
     @ParameterizedTest
     @CsvSource({"1, 1", "1, 250", "1, 501", "1, 999", "3, 501", "10000, 1"})
     void silenceEndsEveryConnectionAfterTwoMinutes(int connections, int phaseMillis) {
-        List<Program> all = establish(connections);
+        List<IdUser> all = establish(connections);
         world.runMillis(phaseMillis);
         server.paused = true;
         long probes = client.count(Counter.LIVENESS_PROBES_SENT);
@@ -52,7 +52,7 @@ class LivenessTest extends TwoNodes {
 
     @Test
     void eachConnectionHasItsOwnTimeout() {
-        List<Program> all = establish(3);
+        List<IdUser> all = establish(3);
         all.get(1).id.setPeerTimeout(Duration.ofSeconds(5));
         all.get(2).id.setPeerTimeout(ChronoUnit.FOREVER.getDuration());
         server.paused = true;
@@ -67,7 +67,7 @@ class LivenessTest extends TwoNodes {
     @ParameterizedTest
     @CsvSource({"1, 1", "1, 501", "1, 999", "10000, 1", "10000, 501"})
     void aProcessThatTookADeadPeersPlaceEndsEveryConnectionWithinTwoSeconds(int connections, int phaseMillis) {
-        List<Program> all = establish(connections);
+        List<IdUser> all = establish(connections);
         world.runMillis(phaseMillis);
         server.queuePairs.clear();
         server.guid++;
@@ -77,7 +77,7 @@ class LivenessTest extends TwoNodes {
 
     @Test
     void aClosedPortAndThenSilenceEndEveryConnection() {
-        List<Program> all = establish(300);
+        List<IdUser> all = establish(300);
         server.paused = true;
         client.manager.onUnreachable(server.at(0).getAddress(), false);
         world.runMillis(5000);
@@ -89,7 +89,7 @@ class LivenessTest extends TwoNodes {
 
     @Test
     void aDeathThatTheDeviceReportsEndsTheConnectionUnlessItWasClosedFirst() {
-        List<Program> all = establish(2);
+        List<IdUser> all = establish(2);
         server.programs.getLast().id.disconnect();
         server.paused = true;
         all.forEach(one -> client.manager.onPeerGone(one.queuePair));
@@ -114,7 +114,7 @@ class LivenessTest extends TwoNodes {
         establish(1);
         server.paused = true;
         world.runMillis(10_250);
-        Map<Integer, Node.Pair> unheard = Map.copyOf(server.queuePairs);
+        Map<Integer, CmNode.Pair> unheard = Map.copyOf(server.queuePairs);
         server.queuePairs.clear();
         server.paused = false;
         world.runMillis(10);
@@ -136,7 +136,7 @@ class LivenessTest extends TwoNodes {
 
     @Test
     void manyConnectionsThatALivePeerHasLostAreFoundAndTheRestStay() {
-        List<Program> all = establish(400);
+        List<IdUser> all = establish(400);
         all.subList(0, 390).forEach(lost -> server.queuePairs.remove(client.queuePairs.get(lost.queuePair).peerNumber));
         world.runMillis(60_000);
         assertThat(List.of(ended(client), ended(server))).containsOnly(390L);
@@ -168,7 +168,7 @@ class LivenessTest extends TwoNodes {
 
     @Test
     void aBusyConnectionIsNeverProbed() {
-        Node.Pair pair = client.queuePairs.get(establish().active().queuePair);
+        CmNode.Pair pair = client.queuePairs.get(establish().active().queuePair);
         for (int i = 0; i < 100; i++) {
             pair.heard++;
             world.runMillis(100);
@@ -178,8 +178,8 @@ class LivenessTest extends TwoNodes {
 
     @Test
     void oneConnectionThatALivePeerHasLostIsFoundAndTheRestStay() {
-        List<Program> all = establish(20);
-        Program lost = all.getLast();
+        List<IdUser> all = establish(20);
+        IdUser lost = all.getLast();
         server.queuePairs.remove(client.queuePairs.get(lost.queuePair).peerNumber);
         world.runMillis(30_000);
         assertThat(lost.heard()).contains(DISCONNECTED);

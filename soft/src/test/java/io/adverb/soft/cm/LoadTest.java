@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class LoadTest extends TwoNodes {
-    private List<Program> connectAtOnce(int connections) {
+    private List<IdUser> connectAtOnce(int connections) {
         return Stream.generate(() -> client.connect(server.at(PORT)))
                 .limit(connections)
                 .toList();
@@ -27,23 +27,23 @@ class LoadTest extends TwoNodes {
 
     @Test
     void tenThousandRequestsAtOnceLoseNothingAndTheirEndsRecoverQuickly() {
-        Program listener = listen().acceptingAll();
-        List<Program> all = connectAtOnce(10_000);
+        IdUser listener = listen().acceptingAll();
+        List<IdUser> all = connectAtOnce(10_000);
         world.runMillis(500);
         assertThat(all).allMatch(active -> active.heard().contains(CONNECT_RESPONSE));
         assertThat(client.count(Counter.CM_MESSAGES_RESENT)).isZero();
 
-        all.forEach(Program::close);
+        all.forEach(IdUser::close);
         world.runMillis(500);
         assertThat(listener.requests).allMatch(passive -> passive.heard().contains(DISCONNECTED));
     }
 
     @Test
     void aSlowServerWithASmallBacklogIsKeptBusy() {
-        Program listener = listen();
-        Queue<Program> waiting = new ArrayDeque<>();
+        IdUser listener = listen();
+        Queue<IdUser> waiting = new ArrayDeque<>();
         listener.onRequest = waiting::add;
-        List<Program> all = connectAtOnce(3000);
+        List<IdUser> all = connectAtOnce(3000);
         for (int millis = 0; millis < 3600; millis++) {
             world.runMillis(1);
             if (!waiting.isEmpty()) {
@@ -57,7 +57,7 @@ class LoadTest extends TwoNodes {
 
     @Test
     void aFloodOfRequestsFillsTheBacklogAndNoMore() {
-        Program listener = listen();
+        IdUser listener = listen();
         connect();
         Mad request = client.sent.getFirst().set(MadFields.Req.QUEUE_PAIR, 0);
         for (int id = 0; id < 10_000; id++) {
@@ -86,10 +86,10 @@ class LoadTest extends TwoNodes {
         Ends ends = establish();
         listen().acceptingAll();
         server.listen(PortSpace.DATAGRAM, PORT, 8);
-        Program asking = client.routeTo(PortSpace.DATAGRAM, server.at(PORT));
+        IdUser asking = client.routeTo(PortSpace.DATAGRAM, server.at(PORT));
         asking.id.connect(asking.parameters(), false);
         List<Mad> samples = List.copyOf(client.sent);
-        Node stranger = world.add("10.0.0.66");
+        CmNode stranger = world.add("10.0.0.66");
         for (int i = 0; i < 20_000; i++) {
             byte[] bytes = samples.get(i % samples.size()).segment().toArray(ValueLayout.JAVA_BYTE);
             bytes[17] = i % 2 == 0 ? bytes[17] : (byte) world.random.nextInt(0x0f, 0x1c);

@@ -17,7 +17,7 @@ class OutgoingPortsTest extends TwoNodes {
     @ValueSource(ints = {0, 24_608})
     void everyQueuePairThatADeviceCanHaveGetsAPortOfItsOwn(int freePorts) {
         client.link.freePorts = freePorts;
-        List<Program> all = Stream.generate(() -> client.routeTo(PortSpace.RELIABLE, server.at(PORT)))
+        List<IdUser> all = Stream.generate(() -> client.routeTo(PortSpace.RELIABLE, server.at(PORT)))
                 .limit(32_768)
                 .toList();
 
@@ -34,8 +34,8 @@ class OutgoingPortsTest extends TwoNodes {
     @Test
     void aListenerHoldsItsPortAgainstOthersAllTheSame() {
         server.link.freePorts = 0;
-        Program listener = server.listen(PortSpace.RELIABLE, 0, 1).acceptingAll();
-        Program active = client.connect(listener.id.localAddress());
+        IdUser listener = server.listen(PortSpace.RELIABLE, 0, 1).acceptingAll();
+        IdUser active = client.connect(listener.id.localAddress());
         world.runMillis(1);
 
         assertThat(active.heard()).containsExactly(CONNECT_RESPONSE);

@@ -17,7 +17,7 @@ class ReturningListenerTest extends TwoNodes {
     void isWaitedForByEitherEnd(boolean byServer) {
         (byServer ? server : client).manager.waitForReturningListeners();
         establish();
-        Program second = connect();
+        IdUser second = connect();
         world.runMillis(500);
 
         listen().acceptingAll();
@@ -31,7 +31,7 @@ class ReturningListenerTest extends TwoNodes {
         server.manager.waitForReturningListeners();
         client.manager.waitForReturningListeners();
         establish();
-        Program second = connect();
+        IdUser second = connect();
 
         world.runMillis(5000);
 

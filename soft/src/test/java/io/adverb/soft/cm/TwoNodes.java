@@ -8,29 +8,29 @@ abstract class TwoNodes {
     static final int PORT = 7174;
 
     final World world = new World(1);
-    final Node client = world.add("10.0.0.1", "fd00::1");
-    final Node server = world.add("10.0.0.2", "fd00::2", "10.0.0.3");
+    final CmNode client = world.add("10.0.0.1", "fd00::1");
+    final CmNode server = world.add("10.0.0.2", "fd00::2", "10.0.0.3");
 
     /** The two ends of an established connection, which have forgotten how it came about. */
-    record Ends(Program active, Program passive) {}
+    record Ends(IdUser active, IdUser passive) {}
 
     @AfterEach
     final void nothingLeaks() {
         world.assertNothingLeaks();
     }
 
-    final Program listen() {
+    final IdUser listen() {
         return server.listen(PortSpace.RELIABLE, PORT, 128);
     }
 
-    final Program connect() {
-        Program active = client.connect(server.at(PORT));
+    final IdUser connect() {
+        IdUser active = client.connect(server.at(PORT));
         world.runMillis(1);
         return active;
     }
 
     final Ends establish() {
-        Program listener = listen().acceptingAll();
+        IdUser listener = listen().acceptingAll();
         Ends ends = new Ends(connect(), listener.requests.getFirst());
         listener.close();
         ends.active.notices.clear();

@@ -25,7 +25,7 @@ final class World {
     long jitterNanos;
     Predicate<Mad> drop = _ -> false;
 
-    private final List<Node> nodes = new ArrayList<>();
+    private final List<CmNode> nodes = new ArrayList<>();
     private final PriorityQueue<Event> events =
             new PriorityQueue<>(Comparator.comparingLong(Event::nanos).thenComparingLong(Event::order));
     private long scheduled;
@@ -34,8 +34,8 @@ final class World {
         random = new SplittableRandom(seed);
     }
 
-    Node add(String... addresses) {
-        Node node = new Node(this, nodes.size() + 1, addresses);
+    CmNode add(String... addresses) {
+        CmNode node = new CmNode(this, nodes.size() + 1, addresses);
         nodes.add(node);
         return node;
     }
@@ -54,7 +54,7 @@ final class World {
         events.add(new Event(nowNanos + delayNanos, scheduled++, action));
     }
 
-    Node nodeAt(InetAddress address) {
+    CmNode nodeAt(InetAddress address) {
         return nodes.stream()
                 .filter(node -> node.link.owns(address))
                 .findFirst()
@@ -62,7 +62,7 @@ final class World {
     }
 
     /** Carries a packet, which does something on arrival, to a node's socket. */
-    void carry(Node to, Runnable arrival) {
+    void carry(CmNode to, Runnable arrival) {
         int copies = random.nextDouble() < duplication ? 2 : 1;
         for (int i = 0; i < copies; i++) {
             if (to != null && random.nextDouble() >= loss) {
@@ -75,7 +75,7 @@ final class World {
         long endNanos = nowNanos + Duration.ofMillis(millis).toNanos();
         while (true) {
             long next = events.isEmpty() ? Long.MAX_VALUE : events.peek().nanos;
-            for (Node node : nodes) {
+            for (CmNode node : nodes) {
                 next = Math.min(next, node.deadlineNanos());
             }
             if (next > endNanos) {
@@ -86,15 +86,15 @@ final class World {
             if (!events.isEmpty() && events.peek().nanos <= nowNanos) {
                 events.poll().action.run();
             }
-            nodes.forEach(Node::turn);
+            nodes.forEach(CmNode::turn);
         }
     }
 
     /** Closes every ID, lets the farewells finish, and checks that nothing is left. */
     void assertNothingLeaks() {
-        nodes.forEach(Node::closeIds);
+        nodes.forEach(CmNode::closeIds);
         runMillis(120_000);
-        for (Node node : nodes) {
+        for (CmNode node : nodes) {
             if (!node.paused) {
                 assertThat(node.link.held).as("claims and flows").isEmpty();
                 assertThat(node.timers().deadlineNanos()).as("the next timer").isEqualTo(Long.MAX_VALUE);

@@ -32,10 +32,10 @@ class ThreadRunnerTest {
     private static final VarHandle WORD = ValueLayout.JAVA_LONG.varHandle();
 
     @AutoClose
-    private final Side near = new Side(false);
+    private final ThreadedDevice near = new ThreadedDevice(false);
 
     @AutoClose
-    private final Side far = new Side(false);
+    private final ThreadedDevice far = new ThreadedDevice(false);
 
     @Test
     void servesOneSidedOperationsWhateverTheProgramDidLast() throws InterruptedException {
@@ -75,7 +75,7 @@ class ThreadRunnerTest {
 
     @Test
     void aPollerWaitsForABusyBackgroundThreadAndCallsItOff() throws InterruptedException {
-        try (Side stopped = new Side(true)) {
+        try (ThreadedDevice stopped = new ThreadedDevice(true)) {
             stopped.connect(near.pair.number());
             near.connect(stopped.pair.number());
             CompletableFuture<Thread> busy = new CompletableFuture<>();
@@ -103,7 +103,7 @@ class ThreadRunnerTest {
 
     @Test
     void theTailOfAStreamWaitsForTheNextPoll() throws InterruptedException {
-        try (Side stopped = new Side(true)) {
+        try (ThreadedDevice stopped = new ThreadedDevice(true)) {
             stopped.connect(near.pair.number());
             near.connect(stopped.pair.number());
             standByForEver(stopped);
@@ -132,7 +132,7 @@ class ThreadRunnerTest {
 
     @Test
     void aSelectThatIsWokenBeforehandStillLetsTheDeviceWork() throws InterruptedException {
-        try (Side stopped = new Side(true)) {
+        try (ThreadedDevice stopped = new ThreadedDevice(true)) {
             Selector<String> selector = stopped.device.createSelector();
             standByForEver(stopped);
             long before = stopped.turns.get();
@@ -234,7 +234,7 @@ class ThreadRunnerTest {
                         "-XX:+UseSerialGC",
                         "-cp",
                         System.getProperty("java.class.path"),
-                        Side.class.getName(),
+                        ThreadedDevice.class.getName(),
                         String.valueOf(near.pair.number()))
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
@@ -253,14 +253,14 @@ class ThreadRunnerTest {
         far.connect(near.pair.number());
     }
 
-    private static void standByForEver(Side stopped) throws InterruptedException {
+    private static void standByForEver(ThreadedDevice stopped) throws InterruptedException {
         while (!stopped.standsBy) {
             stopped.engine.runner().progress();
             Thread.sleep(1);
         }
     }
 
-    private static void postWrites(Side from, Side to, int count) {
+    private static void postWrites(ThreadedDevice from, ThreadedDevice to, int count) {
         RemoteRegion remote = to.region.remote();
         for (long word = 0; word < count; word++) {
             assertThat(from.pair.write(word, from.region, 0, Long.BYTES, remote, word * Long.BYTES))
@@ -274,7 +274,7 @@ class ThreadRunnerTest {
         }
     }
 
-    private static int receive(Side side) throws InterruptedException {
+    private static int receive(ThreadedDevice side) throws InterruptedException {
         // Longer than a test may take, since a wait that runs out looks once more and could pass.
         return side.pair.receiveCompletions().poll(_ -> {}, 1, Duration.ofHours(1));
     }

@@ -15,7 +15,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** Programs connect, accept, reject, disconnect and close at any moment, and in the end both sides agree. */
-final class HandshakeRun extends Run {
+final class HandshakeRun extends SeededRun {
     private record Deed(long dueNanos, Runnable action) {}
 
     private final Node server = addNode();

@@ -1,6 +1,6 @@
 package io.adverb.testkit.faults;
 
-import static io.adverb.testkit.faults.Run.check;
+import static io.adverb.testkit.faults.SeededRun.check;
 
 import io.adverb.Completion;
 import io.adverb.ConnectionEvent;
@@ -35,7 +35,7 @@ final class Party {
     private boolean sent;
     private boolean received;
 
-    Party(Run run, Node node, ConnectionId id, int number) {
+    Party(SeededRun run, Node node, ConnectionId id, int number) {
         this.id = id;
         this.number = number;
         queuePair = run.queuePair(node, QueuePairOptions.defaults().sendDepth(1).receiveDepth(1));

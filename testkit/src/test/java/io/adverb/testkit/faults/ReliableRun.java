@@ -15,7 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Every reliable request runs exactly once, in order and with the right bytes, or is flushed. */
-final class ReliableRun extends Run {
+final class ReliableRun extends SeededRun {
     private static final List<Integer> DEPTHS = List.of(1, 2, 3, 7, 64);
 
     private final boolean managed;

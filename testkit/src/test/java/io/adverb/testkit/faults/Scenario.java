@@ -24,9 +24,9 @@ enum Scenario {
     private final int share;
 
     @SuppressWarnings("ImmutableEnumChecker") // The functions have no state.
-    private final Function<Network, Run> opening;
+    private final Function<Network, SeededRun> opening;
 
-    Scenario(int share, Function<Network, Run> opening) {
+    Scenario(int share, Function<Network, SeededRun> opening) {
         this.share = share;
         this.opening = opening;
     }
@@ -35,8 +35,8 @@ enum Scenario {
         return ROTA.get(Math.floorMod(seed, ROTA.size()));
     }
 
-    Run play(Network network) throws Exception {
-        Run run = opening.apply(network);
+    SeededRun play(Network network) throws Exception {
+        SeededRun run = opening.apply(network);
         run.play();
         run.finish();
         return run;

@@ -19,7 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Queue pairs that compete for a few shared receives each deliver every send once, and each invalidation runs once. */
-final class SharedReceiveRun extends Run {
+final class SharedReceiveRun extends SeededRun {
     private static final int MOST_MESSAGES = 8;
     private static final int INVALIDATES_NOTHING = 0;
 

@@ -33,7 +33,7 @@ final class Tally {
         Scenario scenario = Scenario.of(seed);
         runs.merge(scenario, 1L, Long::sum);
         try (Network network = new Network(seed)) {
-            Run run = scenario.play(network);
+            SeededRun run = scenario.play(network);
             runsWithCasualties.merge(scenario, run.casualties > 0 ? 1L : 0L, Long::sum);
             for (Node node : run.nodes) {
                 counts.merge(Counter.PACKETS_SENT, node.count(Counter.PACKETS_SENT), Long::sum);

@@ -1,6 +1,6 @@
 package io.adverb.testkit.faults;
 
-import static io.adverb.testkit.faults.Run.check;
+import static io.adverb.testkit.faults.SeededRun.check;
 
 import io.adverb.Access;
 import io.adverb.Batch;
@@ -41,7 +41,7 @@ final class Traffic {
     private boolean sendFailed;
     private boolean receiveFailed;
 
-    Traffic(Run run, QueuePair requester, QueuePair responder) {
+    Traffic(SeededRun run, QueuePair requester, QueuePair responder) {
         this.requester = requester;
         this.responder = responder;
         random = run.random;

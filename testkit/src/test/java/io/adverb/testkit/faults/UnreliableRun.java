@@ -26,7 +26,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** UC and UD deliver whole messages or nothing, no more often than the network did, and recover when it heals. */
-final class UnreliableRun extends Run {
+final class UnreliableRun extends SeededRun {
     enum Kind {
         CONNECTION,
         DATAGRAMS,

@@ -52,7 +52,7 @@ class BadNetworkTest {
 
     private void play(String name) throws IOException, InterruptedException {
         if (name.equals("serve")) {
-            new Server(Device.open("soft"), SERVER).count("started", 1);
+            new SoakServer(Device.open("soft"), SERVER).count("started", 1);
             System.out.println();
             Jvm.awaitParent();
             return;

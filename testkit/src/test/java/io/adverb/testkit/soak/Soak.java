@@ -27,7 +27,7 @@ public final class Soak {
 
     private final SplittableRandom random = new SplittableRandom(1);
     private final Device device = Device.open("soft");
-    private final Server server = new Server(device, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+    private final SoakServer server = new SoakServer(device, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
 
     private Soak() {}
 
@@ -74,7 +74,7 @@ public final class Soak {
         while (System.nanoTime() < endNanos) {
             try (Device own = Device.open(DeviceOptions.defaults().name("soft").link(LINKS.get(random.nextInt(2))))) {
                 for (int visits = 0; visits < 4; visits++) {
-                    Client.visit(own, server.listener.localAddress(), random);
+                    SoakClient.visit(own, server.listener.localAddress(), random);
                 }
                 server.count("devices opened and closed", 1);
             }
@@ -95,7 +95,7 @@ public final class Soak {
             throws IOException, InterruptedException {
         Process peer = Jvm.of(
                         List.of(),
-                        Client.class,
+                        SoakClient.class,
                         server.listener.localAddress().getPort(),
                         link.shortName(),
                         choices.nextLong())

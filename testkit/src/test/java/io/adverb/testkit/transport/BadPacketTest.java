@@ -98,7 +98,7 @@ class BadPacketTest extends Script {
         RandomGenerator random = network.newRandom();
         Operation[] operations = Operation.values();
         for (int run = 0; run < 300; run++) {
-            Pair pair = connect();
+            TestedQueuePair pair = connect();
             for (int id = 0; id < 4; id++) {
                 var operation = operations[random.nextInt(5)];
                 pair.post(operation, id, operation.ordinal() > 2 ? 8 : random.nextInt(3) * MTU);
@@ -136,7 +136,7 @@ class BadPacketTest extends Script {
     }
 
     private void expectDropped(Counter counter, Frame... frames) {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.in(frames);
         expect();
         expectNothingLanded();
@@ -146,7 +146,7 @@ class BadPacketTest extends Script {
     }
 
     private void expectInvalid(Frame... frames) {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.receive(1, 4 * MTU);
         pair.in(frames);
         expect("NAK_INVALID " + (frames.length - 1));

@@ -14,7 +14,7 @@ import java.util.HexFormat;
 import org.junit.jupiter.api.Test;
 
 class DatagramTest extends Script {
-    private final Pair pair = open(QueuePair.Type.DATAGRAM);
+    private final TestedQueuePair pair = open(QueuePair.Type.DATAGRAM);
     private final AddressHandleDriver handle =
             domain.createAddressHandle(AddressVector.to(peer.host().ipv4()));
 
@@ -33,7 +33,7 @@ class DatagramTest extends Script {
                                 .to(0x010009),
                         new Frame(0x64, 1)
                                 .with(1, 0x40)
-                                .word(Pair.QUEUE_KEY)
+                                .word(TestedQueuePair.QUEUE_KEY)
                                 .word(source)
                                 .to(0x010009));
         pair.expectCompleted("1 SUCCESS", "2 SUCCESS");
@@ -42,7 +42,7 @@ class DatagramTest extends Script {
     @Test
     void putsTheIpv4HeaderAtOffsetTwenty() {
         pair.receive(1, 48);
-        pair.in(arriving(Pair.QUEUE_KEY, 8));
+        pair.in(arriving(TestedQueuePair.QUEUE_KEY, 8));
         assertThat(pair.completions())
                 .map(one -> one.lengthBytes + " " + one.sourceQueuePair)
                 .containsExactly("48 77");
@@ -52,13 +52,13 @@ class DatagramTest extends Script {
 
     @Test
     void nothingThatArrivesFailsItOrIsAnswered() {
-        pair.in(arriving(Pair.QUEUE_KEY, 8));
+        pair.in(arriving(TestedQueuePair.QUEUE_KEY, 8));
         expect();
         pair.receive(1, 48);
-        pair.in(arriving(Pair.QUEUE_KEY + 1, 8), arriving(Pair.QUEUE_KEY, 9), Frame.send(0, 8));
+        pair.in(arriving(TestedQueuePair.QUEUE_KEY + 1, 8), arriving(TestedQueuePair.QUEUE_KEY, 9), Frame.send(0, 8));
         expect();
         expectNothingLanded();
-        pair.in(arriving(Pair.QUEUE_KEY, 8));
+        pair.in(arriving(TestedQueuePair.QUEUE_KEY, 8));
         pair.expectCompleted("1 SUCCESS");
         assertThat(count(Counter.DROPPED_NO_RECEIVE)).isOne();
         assertThat(count(Counter.QUEUE_KEY_VIOLATIONS)).isOne();

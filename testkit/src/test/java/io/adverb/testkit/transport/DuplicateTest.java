@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 class DuplicateTest extends Script {
     @Test
     void aDuplicateSendIsAcknowledgedAndTakesNoReceive() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.receive(1, 8);
         pair.receive(2, 8);
         pair.in(Frame.send(0, 8));
@@ -23,7 +23,7 @@ class DuplicateTest extends Script {
 
     @Test
     void aDuplicateWriteChangesNothingEvenInsideAnotherMessage() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.in(Frame.write(0, BLANK, blankKey, 8));
         expect("ACK 0");
         blank.fill((byte) 0);
@@ -38,7 +38,7 @@ class DuplicateTest extends Script {
 
     @Test
     void anAtomicRunsOnceAndIsAnsweredAlike() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         blank.set(ValueLayout.JAVA_LONG, 0, 40);
         for (int round = 0; round < 2; round++) {
             pair.in(Frame.fetchAndAdd(0, BLANK, blankKey, 1), Frame.fetchAndAdd(1, BLANK, blankKey, 2));
@@ -50,7 +50,7 @@ class DuplicateTest extends Script {
 
     @Test
     void anAtomicTooOldToRememberIsDropped() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         for (int psn = 0; psn < 200; psn++) {
             pair.in(Frame.fetchAndAdd(psn, BLANK, blankKey, 1));
         }
@@ -62,7 +62,7 @@ class DuplicateTest extends Script {
 
     @Test
     void aStaleReadOfWithdrawnMemoryLeavesTheQueuePairWorking() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.in(Frame.read(0, FULL, fullKey, 8));
         expect("RESPONSE_ONLY 0");
         fullRegion.close();
@@ -74,7 +74,7 @@ class DuplicateTest extends Script {
 
     @Test
     void aStaleReadDoesNotCountAgainstTheReadDepth() {
-        Pair pair = connect(all -> all.incomingReadDepth(1));
+        TestedQueuePair pair = connect(all -> all.incomingReadDepth(1));
         pair.in(Frame.read(0, FULL, fullKey, 8));
         expect("RESPONSE_ONLY 0");
         pair.in(Frame.read(0, FULL, fullKey, 8), Frame.read(1, FULL, fullKey, 8));
@@ -83,7 +83,7 @@ class DuplicateTest extends Script {
 
     @Test
     void aDuplicateReadThatReachesPastWhatWasExecutedIsDropped() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.in(Frame.read(-1, FULL, fullKey, MTU + 1), Frame.read(-1, FULL, fullKey, -1));
         expect();
         assertThat(count(Counter.DUPLICATE_REQUESTS)).isEqualTo(2);

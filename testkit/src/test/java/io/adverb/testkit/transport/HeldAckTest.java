@@ -14,7 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class HeldAckTest extends Script {
-    private Pair pair;
+    private TestedQueuePair pair;
     private List<SimulatedPacket> sent;
     private long heldSinceNanos;
 

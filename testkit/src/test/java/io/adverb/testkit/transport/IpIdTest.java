@@ -19,7 +19,7 @@ class IpIdTest extends Script {
     private static final int METHOD = 23;
     private static final int STATUS = 25;
 
-    private final Pair pair = connect(all -> all.pathMtuBytes(PAYLOAD_BYTES));
+    private final TestedQueuePair pair = connect(all -> all.pathMtuBytes(PAYLOAD_BYTES));
     private int nextId = 0x4692;
     private int delivered;
 

@@ -34,13 +34,13 @@ class LocalChecksTest extends Script {
     void anImpossibleLengthIsALengthError() {
         expectFailure(request(SEND, 2, (1L << 31) + 1), "LOCAL_LENGTH_ERROR");
         expectFailure(request(FETCH_AND_ADD, 2, 4), "LOCAL_LENGTH_ERROR");
-        expectFailure(inline(request(SEND, 2, Pair.INLINE_BYTES + 1)), "LOCAL_LENGTH_ERROR");
+        expectFailure(inline(request(SEND, 2, TestedQueuePair.INLINE_BYTES + 1)), "LOCAL_LENGTH_ERROR");
     }
 
     @Test
     void anImpossibleRequestIsAnOperationError() {
         WorkRequest scattered = request(SEND, 2, 1);
-        for (int piece = 0; piece < Pair.PIECES; piece++) {
+        for (int piece = 0; piece < TestedQueuePair.PIECES; piece++) {
             scattered.addPiece(fullKey, FULL, 1);
         }
         expectFailure(scattered, "LOCAL_OPERATION_ERROR");
@@ -52,7 +52,7 @@ class LocalChecksTest extends Script {
 
     @Test
     void aReadNeedsAnOutgoingDepth() {
-        Pair pair = connect(all -> all.outgoingReadDepth(0));
+        TestedQueuePair pair = connect(all -> all.outgoingReadDepth(0));
         pair.post(READ, 1, 8);
         expect();
         pair.expectCompleted("1 LOCAL_OPERATION_ERROR");
@@ -72,7 +72,7 @@ class LocalChecksTest extends Script {
     @Test
     void aTypeTwoWindowServesOnlyPeersOfItsQueuePairUntilInvalidated() {
         int windowKey = domain.createWindow(Window.Type.TYPE_2).firstKey();
-        Pair owner = connect();
+        TestedQueuePair owner = connect();
         owner.post(bind(windowKey, fullKey, FULL + 100, Rights.REMOTE_READ | Rights.ZERO_BASED));
         owner.in(Frame.read(0, 3, windowKey, 1));
         assertThat(packets()).map(response -> response.field(16, 1)).containsExactly(103);
@@ -89,8 +89,8 @@ class LocalChecksTest extends Script {
     @Test
     void memoryWithdrawnUnderARequestIsNeitherResentNorFilled() {
         RegionDriver region = domain.register(blank, BLANK, ALL_RIGHTS, () -> {});
-        Pair sender = connect();
-        Pair reader = connect();
+        TestedQueuePair sender = connect();
+        TestedQueuePair reader = connect();
         sender.post(request(SEND, 1, region.localKey(), BLANK, 8));
         reader.post(request(READ, 1, region.localKey(), BLANK, 8));
         packets();
@@ -118,7 +118,7 @@ class LocalChecksTest extends Script {
 
     /** The bad request sends nothing, and is reported in its place: after the one before it has been acknowledged. */
     private void expectFailure(WorkRequest bad, String status) {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.post(request(SEND, 1, 8), bad, request(SEND, 3, 8));
         expect("SEND_ONLY 0");
         pair.expectCompleted();

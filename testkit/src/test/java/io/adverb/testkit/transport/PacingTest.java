@@ -18,7 +18,7 @@ class PacingTest extends Script {
     @ParameterizedTest
     @CsvSource({"RELIABLE, 2500", "UNRELIABLE, 2500", "UNRELIABLE, 10000"})
     void holdsAStreamToItsStaticRate(QueuePair.Type type, int megabitsPerSecond) {
-        Pair pair = paced(type, megabitsPerSecond);
+        TestedQueuePair pair = paced(type, megabitsPerSecond);
         for (int id = 0; id < 16; id++) {
             pair.post(WRITE, id, REGION_BYTES);
         }
@@ -47,7 +47,7 @@ class PacingTest extends Script {
 
     @Test
     void aPeersReadsDoNotUseUpTheWholeRate() {
-        Pair pair = paced(QueuePair.Type.RELIABLE, 2500);
+        TestedQueuePair pair = paced(QueuePair.Type.RELIABLE, 2500);
         for (int read = 0; read < 4; read++) {
             pair.in(Frame.read(read * 64, FULL, fullKey, REGION_BYTES));
         }
@@ -58,9 +58,9 @@ class PacingTest extends Script {
         assertThat(sent.indexOf("SEND_ONLY 0")).isBetween(0, 100);
     }
 
-    private Pair paced(QueuePair.Type type, int megabitsPerSecond) {
+    private TestedQueuePair paced(QueuePair.Type type, int megabitsPerSecond) {
         AddressVector vector = AddressVector.to(peer.host().ipv4()).rateMegabitsPerSecond(megabitsPerSecond);
-        return new Pair(this, type, Pair.DEPTH)
+        return new TestedQueuePair(this, type, TestedQueuePair.DEPTH)
                 .ready(all -> all.addressVector(vector).pathMtuBytes(4096));
     }
 }

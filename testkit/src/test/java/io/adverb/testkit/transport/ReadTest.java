@@ -20,7 +20,7 @@ class ReadTest extends Script {
     @ParameterizedTest
     @EnumSource(names = {"RESPONSE_FIRST", "RESPONSE_MIDDLE"})
     void asksOnceForTheRestAfterAGap(Op resumedWith) {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.post(READ, 1, 4 * MTU);
         expect("READ 0");
         pair.in(part(Op.RESPONSE_FIRST, 0), part(Op.RESPONSE_MIDDLE, 2));
@@ -40,7 +40,7 @@ class ReadTest extends Script {
 
     @Test
     void answersAResumedRead() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.in(Frame.read(0, FULL, fullKey, 3 * MTU));
         packets();
         pair.in(Frame.read(1, FULL + MTU, fullKey, 2 * MTU));
@@ -51,7 +51,7 @@ class ReadTest extends Script {
 
     @Test
     void anAckBeyondAnUnansweredRequestIsAnImplicitNak() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.post(request(SEND, 1, 8), request(FETCH_AND_ADD, 2, 8), request(SEND, 3, 8));
         packets();
         pair.in(Frame.ack(2));
@@ -65,7 +65,7 @@ class ReadTest extends Script {
 
     @Test
     void aResponseAcknowledgesTheSendsBeforeIt() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.post(request(SEND, 1, 8), request(READ, 2, MTU));
         pair.in(part(Op.RESPONSE_ONLY, 1));
         pair.expectCompleted("1 SUCCESS", "2 SUCCESS");
@@ -73,7 +73,7 @@ class ReadTest extends Script {
 
     @Test
     void keepsToItsOutgoingDepth() {
-        Pair pair = connect(all -> all.outgoingReadDepth(2));
+        TestedQueuePair pair = connect(all -> all.outgoingReadDepth(2));
         pair.post(request(READ, 1, 2 * MTU), request(FETCH_AND_ADD, 2, 8), request(READ, 3, 8), request(SEND, 4, 8));
         expect("READ 0", "FETCH_AND_ADD 2");
         pair.in(part(Op.RESPONSE_FIRST, 0));
@@ -84,7 +84,7 @@ class ReadTest extends Script {
 
     @Test
     void refusesReadsBeyondItsIncomingDepthAfterAnsweringTheOthers() {
-        Pair pair = connect(all -> all.incomingReadDepth(2));
+        TestedQueuePair pair = connect(all -> all.incomingReadDepth(2));
         pair.in(Frame.read(0, FULL, fullKey, 8), Frame.read(1, FULL, fullKey, 8), Frame.read(2, FULL, fullKey, 8));
         expect("RESPONSE_ONLY 0", "RESPONSE_ONLY 1", "NAK_INVALID 2");
         assertThat(pair.events).containsExactly(DeviceEvent.Type.QUEUE_PAIR_REQUEST_ERROR);
@@ -93,7 +93,7 @@ class ReadTest extends Script {
     /** rxe and mlx5 announce the depth that their program gave, and then send up to the next power of two. */
     @Test
     void roundsItsIncomingDepthUpAsLinuxRoundsItsOutgoingOne() {
-        Pair pair = connect(all -> all.incomingReadDepth(3));
+        TestedQueuePair pair = connect(all -> all.incomingReadDepth(3));
         pair.in(IntStream.range(0, 5)
                 .mapToObj(psn -> Frame.read(psn, FULL, fullKey, 8))
                 .toArray(Frame[]::new));
@@ -102,7 +102,7 @@ class ReadTest extends Script {
 
     @Test
     void aFenceWaitsForEarlierReadsEvenThroughARepair() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         WorkRequest forward = flagged(request(SEND, 2, blankKey, BLANK + MTU, 4), WorkRequest.FENCE);
         pair.post(request(READ, 1, 2 * MTU), forward);
         expect("READ 0");
@@ -116,7 +116,7 @@ class ReadTest extends Script {
 
     @Test
     void aResponseOfTheWrongLengthFailsTheRead() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.post(request(READ, 1, 8), request(READ, 2, 8));
         pair.in(Frame.response(Op.RESPONSE_ONLY, 0, 1, 12));
         pair.expectCompleted("1 BAD_RESPONSE", "2 FLUSHED");
@@ -126,7 +126,7 @@ class ReadTest extends Script {
     @ParameterizedTest
     @EnumSource(names = {"SEND", "FETCH_AND_ADD"})
     void aReadResponseToAnythingElseFailsIt(Operation operation) {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.post(operation, 1, 8);
         pair.in(Frame.response(Op.RESPONSE_ONLY, 0, 1, 8));
         pair.expectCompleted("1 BAD_RESPONSE");

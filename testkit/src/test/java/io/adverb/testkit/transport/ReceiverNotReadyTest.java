@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ReceiverNotReadyTest extends Script {
     @Test
     void refusesWithItsTimerCodeAndIgnoresWhatFollows() {
-        Pair pair = connect(all -> all.rnrDelay(Duration.ofNanos(1_280_000)));
+        TestedQueuePair pair = connect(all -> all.rnrDelay(Duration.ofNanos(1_280_000)));
         pair.in(Frame.send(0, 8), Frame.send(1, 8));
         assertThat(packets()).map(SimulatedPacket::syndrome).containsExactly(Frame.RNR | 14);
         pair.receive(1, 8);
@@ -26,7 +26,7 @@ class ReceiverNotReadyTest extends Script {
 
     @Test
     void aWriteWithImmediateNeedsItsReceiveOnlyAtTheEnd() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         Frame last = Frame.of(Op.WRITE_LAST_IMMEDIATE, 1).askingAck().word(9).payload(MTU, 4);
         pair.in(Frame.of(Op.WRITE_FIRST, 0).range(BLANK, blankKey, MTU + 4).payload(MTU), last);
         expect("RNR 1");
@@ -42,7 +42,7 @@ class ReceiverNotReadyTest extends Script {
     @ParameterizedTest
     @CsvSource({"1, 10", "14, 1280", "31, 491520", "0, 655360"})
     void waitsAsAskedThenTriesOnePacket(int code, long micros) {
-        Pair pair = connect(all -> all.ackTimeout(Duration.ofMillis(20)).retries(0));
+        TestedQueuePair pair = connect(all -> all.ackTimeout(Duration.ofMillis(20)).retries(0));
         pair.post(request(SEND, 1, 8), request(SEND, 2, 8));
         packets();
         long arrivalNanos = network.nowNanos() + 10_000;
@@ -58,7 +58,7 @@ class ReceiverNotReadyTest extends Script {
     @ParameterizedTest
     @ValueSource(ints = {0, 1, 6})
     void givesUpAfterItsRetries(int retries) {
-        Pair pair = connect(all -> all.rnrRetries(retries));
+        TestedQueuePair pair = connect(all -> all.rnrRetries(retries));
         pair.post(SEND, 1, 8);
         refuse(pair, 0, retries);
         assertThat(peer.next().psn()).isZero();
@@ -71,7 +71,7 @@ class ReceiverNotReadyTest extends Script {
 
     @Test
     void progressRestoresTheRetries() {
-        Pair pair = connect(all -> all.rnrRetries(2));
+        TestedQueuePair pair = connect(all -> all.rnrRetries(2));
         for (int psn = 0; psn < 3; psn++) {
             pair.post(SEND, psn, 8);
             refuse(pair, psn, 2);
@@ -83,7 +83,7 @@ class ReceiverNotReadyTest extends Script {
 
     @Test
     void sevenRetriesNeverEndAndSlowDown() {
-        Pair pair = connect(all -> all.retries(0));
+        TestedQueuePair pair = connect(all -> all.retries(0));
         pair.post(SEND, 1, 8);
         refuse(pair, 0, 50);
         long startNanos = network.nowNanos();
@@ -96,7 +96,7 @@ class ReceiverNotReadyTest extends Script {
 
     @Test
     void aRepeatedNakSpendsNoRetry() {
-        Pair pair = connect(all -> all.rnrRetries(1));
+        TestedQueuePair pair = connect(all -> all.rnrRetries(1));
         pair.post(SEND, 1, 8);
         peer.next();
         pair.in(Frame.nak(Frame.RNR | 14, 0), Frame.nak(Frame.RNR | 14, 0));
@@ -104,7 +104,7 @@ class ReceiverNotReadyTest extends Script {
         pair.expectCompleted();
     }
 
-    private void refuse(Pair pair, int psn, int times) {
+    private void refuse(TestedQueuePair pair, int psn, int times) {
         for (int refusal = 0; refusal < times; refusal++) {
             assertThat(peer.next().psn()).isEqualTo(psn);
             pair.in(Frame.nak(Frame.RNR | 1, psn));

@@ -48,7 +48,7 @@ class RemoteChecksTest extends Script {
     @ParameterizedTest
     @EnumSource(names = {"REMOTE_READ", "REMOTE_WRITE", "REMOTE_ATOMIC"})
     void refusesWhatTheQueuePairDoesNotAllow(Access access) {
-        Pair pair = connect(all -> all.access(EnumSet.complementOf(EnumSet.of(access))));
+        TestedQueuePair pair = connect(all -> all.access(EnumSet.complementOf(EnumSet.of(access))));
         expectRefusal(pair, using(access, BLANK, blankKey), "NAK_INVALID 0", QUEUE_PAIR_REQUEST_ERROR);
     }
 
@@ -70,7 +70,7 @@ class RemoteChecksTest extends Script {
     @Test
     void aKeyStopsWorkingInTheMiddleOfAWrite() {
         var region = domain.register(blank, BLANK, ALL_RIGHTS, () -> {});
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.in(Frame.of(Op.WRITE_FIRST, 0)
                 .range(BLANK, region.remoteKey(), MTU + 8)
                 .payload(MTU));
@@ -83,7 +83,7 @@ class RemoteChecksTest extends Script {
     @Test
     void aReadThatLosesItsKeyMidwayDoesNotBlameALaterReceive() {
         AddressVector slow = AddressVector.to(peer.host().ipv4()).rateMegabitsPerSecond(2500);
-        Pair pair = connect(all -> all.addressVector(slow));
+        TestedQueuePair pair = connect(all -> all.addressVector(slow));
         pair.receive(1, 2 * MTU);
         pair.in(
                 Frame.read(0, FULL, fullKey, REGION_BYTES),
@@ -98,7 +98,7 @@ class RemoteChecksTest extends Script {
 
     @Test
     void emptyRequestsNeedNoKey() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.receive(request(RECEIVE, 1, 0, 0, 0));
         pair.in(Frame.of(Op.WRITE_ONLY_IMMEDIATE, 0).range(1, 2, 0).word(3), Frame.read(1, 1, 2, 0));
         expect("RESPONSE_ONLY 1");
@@ -126,7 +126,7 @@ class RemoteChecksTest extends Script {
         "0x65, BAD_RESPONSE"
     })
     void aNakFailsItsRequestBetweenSuccessesAndFlushes(int syndrome, String status) {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         var unsignalled = request(SEND, 3, 8);
         unsignalled.flags = 0;
         pair.receive(4, 8);
@@ -141,7 +141,7 @@ class RemoteChecksTest extends Script {
 
     @Test
     void aReadWhoseResponseWasLostBeforeANakIsNeverASuccess() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.post(request(READ, 1, 8), request(SEND, 2, 8), request(SEND, 3, 8));
         pair.in(Frame.nak(Frame.NAK_INVALID, 1));
         pair.expectCompleted("1 FLUSHED", "2 REMOTE_INVALID_REQUEST", "3 FLUSHED");
@@ -155,7 +155,7 @@ class RemoteChecksTest extends Script {
         };
     }
 
-    private void expectRefusal(Pair pair, Frame request, String nak, DeviceEvent.Type event) {
+    private void expectRefusal(TestedQueuePair pair, Frame request, String nak, DeviceEvent.Type event) {
         pair.receive(1, 8);
         pair.receive(2, 8);
         pair.in(request, Frame.write(0, BLANK, blankKey, 8));
@@ -167,7 +167,7 @@ class RemoteChecksTest extends Script {
     }
 
     private void expectFailedReceive(int key, Frame request, String nak, String status) {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.receive(request(RECEIVE, 1, key, BLANK, 8));
         pair.receive(2, 8);
         pair.in(request);

@@ -30,7 +30,7 @@ class ReplayTest extends Script {
 
     private final List<SimulatedPacket> said = new ArrayList<>();
     private Recording recording;
-    private Pair pair;
+    private TestedQueuePair pair;
     private int ourKey;
 
     @Test

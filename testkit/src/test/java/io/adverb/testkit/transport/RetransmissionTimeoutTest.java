@@ -21,7 +21,7 @@ class RetransmissionTimeoutTest extends Script {
     @ParameterizedTest
     @ValueSource(ints = {0, 1, 7})
     void failsAfterOneTimeoutMoreThanItsRetries(int retries) {
-        Pair pair = connect(all -> all.ackTimeout(TIMEOUT).retries(retries));
+        TestedQueuePair pair = connect(all -> all.ackTimeout(TIMEOUT).retries(retries));
         pair.receive(3, 8);
         long startNanos = network.nowNanos();
         pair.post(request(SEND, 1, 8), request(SEND, 2, 8));
@@ -35,7 +35,7 @@ class RetransmissionTimeoutTest extends Script {
 
     @Test
     void progressRestoresTheRetries() {
-        Pair pair = connect(all -> all.ackTimeout(TIMEOUT).retries(1));
+        TestedQueuePair pair = connect(all -> all.ackTimeout(TIMEOUT).retries(1));
         pair.post(SEND, 1, 3 * MTU);
         for (int psn = 0; psn < 3; psn++) {
             runMillis(100);
@@ -47,7 +47,7 @@ class RetransmissionTimeoutTest extends Script {
 
     @Test
     void aTimeoutOfZeroWaitsForEverAndCheaply() {
-        Pair pair = connect(all -> all.ackTimeout(Duration.ZERO).retries(0));
+        TestedQueuePair pair = connect(all -> all.ackTimeout(Duration.ZERO).retries(0));
         pair.post(SEND, 1, 8);
         runMillis(100_000);
         assertThat(count(Counter.PACKETS_RESENT)).isBetween(190L, 210L);
@@ -57,7 +57,7 @@ class RetransmissionTimeoutTest extends Script {
 
     @Test
     void endlessNaksStillTimeOut() {
-        Pair pair = connect(all -> all.ackTimeout(TIMEOUT).retries(0));
+        TestedQueuePair pair = connect(all -> all.ackTimeout(TIMEOUT).retries(0));
         network.latency(Duration.ofMillis(1));
         pair.post(SEND, 1, 8);
         while (peer.poll(Duration.ofSeconds(1)) != null) {
@@ -68,7 +68,7 @@ class RetransmissionTimeoutTest extends Script {
 
     @Test
     void repairsALostTailWithOnePacketAndNoRetry() {
-        Pair pair = connect(all -> all.retries(0));
+        TestedQueuePair pair = connect(all -> all.retries(0));
         exchange(pair, 0);
         long startNanos = network.nowNanos();
         pair.post(SEND, 1, 3 * MTU);
@@ -90,7 +90,7 @@ class RetransmissionTimeoutTest extends Script {
     @ParameterizedTest
     @CsvSource({"1, 30000, 500000", "300, 2000000, 3000000"})
     void repairsSoonerForAWhileAfterAProvenLoss(int millisSinceLoss, long leastNanos, long mostNanos) {
-        Pair pair = connect(all -> all.retries(0));
+        TestedQueuePair pair = connect(all -> all.retries(0));
         exchange(pair, 0);
         pair.post(SEND, 1, 8);
         packets();
@@ -110,7 +110,7 @@ class RetransmissionTimeoutTest extends Script {
     @ParameterizedTest
     @ValueSource(ints = {3, 30})
     void learnsARoundTripThatIsLongerThanItsPatience(int oneWayMillis) {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         exchange(pair, 0);
         network.latency(Duration.ofMillis(oneWayMillis));
         for (int psn = 1; psn < 5; psn++) {
@@ -126,7 +126,7 @@ class RetransmissionTimeoutTest extends Script {
 
     @Test
     void realLossesDoNotSlowTheRepairs() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         exchange(pair, 0);
         long startNanos = network.nowNanos();
         for (int psn = 1; psn <= 20; psn++) {
@@ -139,7 +139,7 @@ class RetransmissionTimeoutTest extends Script {
 
     @Test
     void learnsAShorterRoundTripWhileEveryMessageIsLostOnce() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.post(SEND, 1, 8);
         peer.next();
         runMillis(15);
@@ -154,7 +154,7 @@ class RetransmissionTimeoutTest extends Script {
 
     @Test
     void repeatedAnswersDoNotSlowTheRepairsOfAPathThatIsBeingTimed() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         deliverAfterANak(pair, 0);
         long firstNanos = repairOneSilence(pair, 1);
         for (int psn = 2; psn < 40; psn += 2) {
@@ -167,7 +167,7 @@ class RetransmissionTimeoutTest extends Script {
     /** Linux follows an RNR NAK with a sequence NAK for the same packet. */
     @Test
     void aWaitForTheReceiverIsNoRoundTrip() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         exchange(pair, 0);
         pair.post(SEND, 1, 8);
         peer.next();
@@ -181,7 +181,7 @@ class RetransmissionTimeoutTest extends Script {
 
     @Test
     void aPausedProcessHearsItsPeerBeforeItDoubtsIt() {
-        Pair pair = connect(all -> all.ackTimeout(TIMEOUT).retries(0));
+        TestedQueuePair pair = connect(all -> all.ackTimeout(TIMEOUT).retries(0));
         pair.post(SEND, 1, 8);
         node.pause();
         pair.in(Frame.ack(0));
@@ -192,7 +192,7 @@ class RetransmissionTimeoutTest extends Script {
 
     @Test
     void theLivenessProbeIsAnEmptyDuplicateThatCompletesNothing() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         int number = pair.driver.number();
         assertThat(device.engine().call(() -> device.engine().probe(number))).isTrue();
         assertThat(peer.next().bytes())
@@ -205,14 +205,14 @@ class RetransmissionTimeoutTest extends Script {
 
     @Test
     void answersALivenessProbeBeforeAnyDataAndConsumesNothing() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.receive(1, 8);
         pair.in(Frame.send(-1, 0));
         expect("ACK 16777215");
         pair.expectCompleted();
     }
 
-    private void deliverAfterANak(Pair pair, int psn) {
+    private void deliverAfterANak(TestedQueuePair pair, int psn) {
         pair.post(SEND, 1, 8);
         peer.next();
         pair.in(Frame.nak(Frame.NAK_SEQUENCE, psn));
@@ -222,7 +222,7 @@ class RetransmissionTimeoutTest extends Script {
     }
 
     /** Ignores the first copy of a message, and returns how long the second took to come. */
-    private long repairOneSilence(Pair pair, int psn) {
+    private long repairOneSilence(TestedQueuePair pair, int psn) {
         pair.post(SEND, 1, 8);
         long firstNanos = peer.next().sentNanos();
         long silenceNanos = peer.next().sentNanos() - firstNanos;
@@ -232,7 +232,7 @@ class RetransmissionTimeoutTest extends Script {
     }
 
     /** Sends one message to a peer that acknowledges every copy of it as it arrives. */
-    private void exchange(Pair pair, int psn) {
+    private void exchange(TestedQueuePair pair, int psn) {
         pair.post(SEND, 100, 8);
         CompletionRecord[] done = {new CompletionRecord()};
         while (pair.queue.poll(done, 1) == 0) {

@@ -75,17 +75,17 @@ abstract class Script {
     }
 
     /** Returns a reliable queue pair that is ready to send, with both PSNs at 0. */
-    Pair connect() {
+    TestedQueuePair connect() {
         return connect(attributes -> attributes);
     }
 
-    Pair connect(UnaryOperator<QueuePairAttributes> changes) {
-        return new Pair(this, QueuePair.Type.RELIABLE, Pair.DEPTH * 2).ready(changes);
+    TestedQueuePair connect(UnaryOperator<QueuePairAttributes> changes) {
+        return new TestedQueuePair(this, QueuePair.Type.RELIABLE, TestedQueuePair.DEPTH * 2).ready(changes);
     }
 
     /** Has another connection to the peer stream for a while, so that the shared window is past its cautious first flight. */
     void openWindow() {
-        Pair other = connect();
+        TestedQueuePair other = connect();
         for (int round = 0; round < 3; round++) {
             other.post(Operation.WRITE, round, REGION_BYTES);
             for (List<SimulatedPacket> flight = packets(); !flight.isEmpty(); flight = packets()) {
@@ -94,8 +94,8 @@ abstract class Script {
         }
     }
 
-    Pair open(QueuePair.Type type) {
-        return new Pair(this, type, Pair.DEPTH * 2).ready(attributes -> attributes);
+    TestedQueuePair open(QueuePair.Type type) {
+        return new TestedQueuePair(this, type, TestedQueuePair.DEPTH * 2).ready(attributes -> attributes);
     }
 
     /** Lets the adapter take what was sent to it, polls it once more, and returns all that the peer has been sent. */

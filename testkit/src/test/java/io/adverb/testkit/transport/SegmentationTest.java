@@ -18,7 +18,7 @@ class SegmentationTest extends Script {
     @ValueSource(ints = {256, 512, 1024, 2048, 4096})
     void cutsSendsAndWritesAtThePathMtu(int mtu) {
         openWindow();
-        Pair pair = connect(all -> all.pathMtuBytes(mtu));
+        TestedQueuePair pair = connect(all -> all.pathMtuBytes(mtu));
         WorkRequest write = flagged(request(WRITE, 5, mtu + 2), WorkRequest.WITH_IMMEDIATE | WorkRequest.SOLICITED);
         write.immediate = 0xfeed0001;
         pair.post(request(SEND, 1, 0), request(SEND, 2, mtu - 1), request(SEND, 3, mtu), request(SEND, 4, 2 * mtu + 1));
@@ -41,7 +41,7 @@ class SegmentationTest extends Script {
     @ParameterizedTest
     @ValueSource(ints = {256, 512, 1024, 2048, 4096})
     void cutsReadResponsesAtThePathMtu(int mtu) {
-        Pair pair = connect(all -> all.pathMtuBytes(mtu));
+        TestedQueuePair pair = connect(all -> all.pathMtuBytes(mtu));
         pair.in(Frame.read(0, FULL, fullKey, 2 * mtu + 3), Frame.read(3, FULL, fullKey, mtu), Frame.read(4, 0, 0, 0));
         expectBytes(
                 Frame.of(Op.RESPONSE_FIRST, 0).word(0x1f000001).payload(mtu),
@@ -65,7 +65,7 @@ class SegmentationTest extends Script {
 
     @Test
     void scattersOverPiecesAndLeavesPaddingOut() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         WorkRequest receive = request(RECEIVE, 1, 1000);
         receive.addPiece(blankKey, BLANK + 2000, 100);
         pair.receive(receive);

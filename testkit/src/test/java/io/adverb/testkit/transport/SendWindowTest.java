@@ -29,7 +29,7 @@ class SendWindowTest extends Script {
 
     @Test
     void doublesWithEachRoundTripAtFirst() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         stream(pair);
         List<SimulatedPacket> first = packets();
         List<SimulatedPacket> flight = acknowledge(pair, first);
@@ -39,7 +39,7 @@ class SendWindowTest extends Script {
 
     @Test
     void shrinksOnLossToAFloorThenGrowsSlowly() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         stream(pair);
         List<SimulatedPacket> first = packets();
         pair.in(Frame.nak(Frame.NAK_SEQUENCE, 1));
@@ -55,7 +55,7 @@ class SendWindowTest extends Script {
 
     @Test
     void goesInThreePartsOnceALossHasMadeItSmall() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         stream(pair);
         List<SimulatedPacket> flight = packets();
         pair.in(Frame.congestionNotice());
@@ -66,7 +66,7 @@ class SendWindowTest extends Script {
 
     @Test
     void aCongestionNoticeShrinksItAndTouchesNoSequence() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.in(Frame.congestionNotice());
         expect();
         stream(pair);
@@ -80,7 +80,7 @@ class SendWindowTest extends Script {
     @Test
     void aLongStreamAsksForAFewAcksInAWindowAndForOneAtItsEnd() {
         peer.host().receiveQueueBytes(16 << 20);
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         stream(pair);
         List<SimulatedPacket> flight = packets();
         for (int round = 0; round < 4; round++) {
@@ -95,7 +95,7 @@ class SendWindowTest extends Script {
 
     @Test
     void aStreamAsksForAnAckBeforeARequestThatMustWait() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         stream(pair);
         for (List<SimulatedPacket> flight = packets(); !flight.isEmpty(); ) {
             flight = acknowledge(pair, flight);
@@ -112,7 +112,7 @@ class SendWindowTest extends Script {
 
     @Test
     void aLongMessageLeavesNoAckToShortOnesThatAskForNone() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         stream(pair);
         for (List<SimulatedPacket> flight = packets(); !flight.isEmpty(); ) {
             flight = acknowledge(pair, flight);
@@ -133,7 +133,7 @@ class SendWindowTest extends Script {
 
     @Test
     void answersMarksWithOneNotificationInFiftyMicroseconds() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         for (int psn = 0; psn < 3; psn++) {
             byte[] write = Frame.write(psn, 0, 0, 0).to(pair.driver.number());
             network.inject(peer.host().ipv4(), node.host().ipv4(), Ecn.withCongestion(0), 0, write);
@@ -169,7 +169,7 @@ class SendWindowTest extends Script {
 
     @Test
     void connectionsToOnePeerShareItFairly() {
-        Pair[] pairs = new Pair[3];
+        TestedQueuePair[] pairs = new TestedQueuePair[3];
         for (int index = 0; index < pairs.length; index++) {
             int number = peer.queuePairNumber(index + 16);
             pairs[index] = connect(all -> all.remoteQueuePairNumber(number));
@@ -195,7 +195,7 @@ class SendWindowTest extends Script {
 
     @Test
     void aConnectionThatFailsGivesItsShareBack() {
-        Pair hog = connect();
+        TestedQueuePair hog = connect();
         stream(hog);
         packets();
         connect().post(WRITE, 1, 8);
@@ -213,13 +213,13 @@ class SendWindowTest extends Script {
         assertThat(packets()).map(Op::describe).contains("WRITE_ONLY 5000");
     }
 
-    private void stream(Pair pair) {
+    private void stream(TestedQueuePair pair) {
         for (int id = 0; id < 32; id++) {
             pair.post(WRITE, id, REGION_BYTES);
         }
     }
 
-    private List<SimulatedPacket> acknowledge(Pair pair, List<SimulatedPacket> flight) {
+    private List<SimulatedPacket> acknowledge(TestedQueuePair pair, List<SimulatedPacket> flight) {
         pair.in(Frame.ack(flight.getLast().psn()));
         return packets();
     }

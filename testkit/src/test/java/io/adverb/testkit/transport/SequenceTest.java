@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 class SequenceTest extends Script {
     @Test
     void naksAGapOnceAndKeepsNothingBeyondIt() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.in(emptyWrite(0), Frame.write(2, BLANK, blankKey, 8), emptyWrite(3));
         expect("NAK_SEQUENCE 1");
         pair.in(emptyWrite(4));
@@ -28,7 +28,7 @@ class SequenceTest extends Script {
 
     @Test
     void naksAgainWhenTheRepairIsLostToo() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.in(emptyWrite(1), emptyWrite(2), emptyWrite(1), emptyWrite(2));
         expect("NAK_SEQUENCE 0", "NAK_SEQUENCE 0");
     }
@@ -41,7 +41,7 @@ class SequenceTest extends Script {
 
     @Test
     void goesBackToTheNakedPacketAndSpendsNoRetry() {
-        Pair pair = connect(all -> all.retries(0));
+        TestedQueuePair pair = connect(all -> all.retries(0));
         pair.post(request(SEND, 1, 8), request(WRITE, 2, 3 * MTU), request(SEND, 3, 8));
         expect("SEND_ONLY 0", "WRITE_FIRST 1", "WRITE_MIDDLE 2", "WRITE_LAST 3", "SEND_ONLY 4");
         pair.in(Frame.nak(Frame.NAK_SEQUENCE, 2));
@@ -55,7 +55,7 @@ class SequenceTest extends Script {
 
     @Test
     void aNakThatIsTooEarlyToBeAboutTheResendingBringsNoOther() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.post(WRITE, 1, 3 * MTU);
         packets();
         pair.in(Frame.nak(Frame.NAK_SEQUENCE, 1));
@@ -68,7 +68,7 @@ class SequenceTest extends Script {
 
     @Test
     void ignoresResponsesToNothingOutstanding() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.post(request(SEND, 1, 8), request(SEND, 2, 8));
         packets();
         pair.in(Frame.ack(0), Frame.ack(0), Frame.nak(Frame.NAK_ACCESS, 0), Frame.ack(2), Frame.ack(0x800000));
@@ -79,7 +79,7 @@ class SequenceTest extends Script {
 
     @Test
     void requesterRepairsAcrossTheWrap() {
-        Pair pair = connect(all -> all.sendPsn(0xfffffe));
+        TestedQueuePair pair = connect(all -> all.sendPsn(0xfffffe));
         pair.post(SEND, 1, 3 * MTU);
         expect("SEND_FIRST 16777214", "SEND_MIDDLE 16777215", "SEND_LAST 0");
         pair.in(Frame.nak(Frame.NAK_SEQUENCE, 0xffffff));
@@ -90,7 +90,7 @@ class SequenceTest extends Script {
 
     @Test
     void responderTellsAheadFromBehindAcrossTheWrap() {
-        Pair pair = connect(all -> all.receivePsn(0xffffff));
+        TestedQueuePair pair = connect(all -> all.receivePsn(0xffffff));
         pair.in(emptyWrite(0));
         expect("NAK_SEQUENCE 16777215");
         pair.in(Frame.read(0xffffff, FULL, fullKey, 2 * MTU));

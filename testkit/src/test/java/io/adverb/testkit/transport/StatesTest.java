@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 class StatesTest extends Script {
     @Test
     void drainingFinishesWhatWasBegunAndHoldsTheRest() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.post(SEND, 1, 8);
         pair.driver.modify(QueuePairAttributes.to(State.SEND_QUEUE_DRAINED).notifyDrained(true));
         pair.post(SEND, 2, 8);
@@ -40,7 +40,7 @@ class StatesTest extends Script {
 
     @Test
     void aResetForgetsEverythingInFlight() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         pair.receive(1, 2 * MTU);
         pair.post(SEND, 2, 8);
         pair.in(Frame.of(Op.SEND_FIRST, 0).payload(MTU));
@@ -57,7 +57,7 @@ class StatesTest extends Script {
 
     @Test
     void aReceiveThatOverrunsIsNeverAcknowledged() {
-        Pair pair = new Pair(this, QueuePair.Type.RELIABLE, 1).ready(all -> all);
+        TestedQueuePair pair = new TestedQueuePair(this, QueuePair.Type.RELIABLE, 1).ready(all -> all);
         pair.receive(1, 8);
         pair.receive(2, 8);
         pair.in(Frame.send(0, 8), Frame.send(1, 8));
@@ -67,14 +67,14 @@ class StatesTest extends Script {
 
     @Test
     void aSendThatOverrunsFailsItsQueuePair() {
-        Pair pair = new Pair(this, QueuePair.Type.RELIABLE, 1).ready(all -> all);
+        TestedQueuePair pair = new TestedQueuePair(this, QueuePair.Type.RELIABLE, 1).ready(all -> all);
         pair.post(request(SEND, 1, 8), request(SEND, 2, 8), request(SEND, 3, 8));
         pair.in(Frame.ack(1));
         network.settle();
         expectOverrun(pair);
     }
 
-    private void expectOverrun(Pair pair) {
+    private void expectOverrun(TestedQueuePair pair) {
         assertThat(pair.events).containsExactly(COMPLETION_QUEUE_ERROR, QUEUE_PAIR_FATAL);
         assertThat(pair.state()).isEqualTo(State.ERROR);
         assertThat(count(Counter.COMPLETION_QUEUE_OVERRUNS)).isOne();

@@ -23,7 +23,7 @@ class UnaskedAckTest extends Script {
 
     @Test
     void messagesAskOnceTheWindowIsAQuarterFull() {
-        Pair pair = connect();
+        TestedQueuePair pair = connect();
         for (int id = 0; id < 40; id++) {
             pair.post(unsignalled(id, MTU));
         }
@@ -34,7 +34,7 @@ class UnaskedAckTest extends Script {
 
     @Test
     void aPeerThatStaysSilentIsAskedWithoutSpendingARetry() {
-        Pair pair = connect(usual -> usual.retries(0).ackTimeout(Duration.ofMillis(10)));
+        TestedQueuePair pair = connect(usual -> usual.retries(0).ackTimeout(Duration.ofMillis(10)));
         pair.post(unsignalled(1, 8), unsignalled(2, 8));
         expect("SEND_ONLY 0", "SEND_ONLY 1");
         SimulatedPacket again = peer.next();
@@ -60,7 +60,7 @@ class UnaskedAckTest extends Script {
 
     @Test
     void isLeftOutWhenAnotherOvertakesIt() {
-        Pair pair = receiveOne();
+        TestedQueuePair pair = receiveOne();
         pair.receive(2, 8);
         pair.in(Frame.send(1, 8));
         runMillis(100);
@@ -84,8 +84,8 @@ class UnaskedAckTest extends Script {
         assertThat(sent).map(Op::describe).containsExactly("ACK 0");
     }
 
-    private Pair receiveOne() {
-        Pair pair = connect();
+    private TestedQueuePair receiveOne() {
+        TestedQueuePair pair = connect();
         pair.receive(1, 8);
         pair.in(Frame.of(Op.SEND_ONLY, 0).payload(8));
         expect();

@@ -11,7 +11,7 @@ import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
 class UnreliableTest extends Script {
-    private final Pair pair = open(QueuePair.Type.UNRELIABLE);
+    private final TestedQueuePair pair = open(QueuePair.Type.UNRELIABLE);
 
     @Test
     void sendsOnceAsksForNothingAndCompletesAtOnce() {

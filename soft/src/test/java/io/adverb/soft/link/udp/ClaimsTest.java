@@ -148,7 +148,7 @@ class ClaimsTest extends LinkFixture {
 
     @Test
     void runningOutOfDescriptorsAtAnyStepIsExplainedAndLeaksNone() throws InterruptedException {
-        own(new Child(List.of("sh", "-c", "ulimit -n 128 && exec \"$@\"", "sh"), Starved.class, here.getHostAddress()))
+        own(new ChildJvm(List.of("sh", "-c", "ulimit -n 128 && exec \"$@\"", "sh"), Starved.class, here.getHostAddress()))
                 .assertSucceeds();
     }
 

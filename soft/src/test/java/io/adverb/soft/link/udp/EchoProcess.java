@@ -18,10 +18,10 @@ import java.util.List;
 final class EchoProcess implements AutoCloseable {
     record Device(int slot, int port) {}
 
-    final Child child;
+    final ChildJvm child;
 
     EchoProcess(List<String> launcher) throws IOException {
-        child = new Child(launcher, EchoProcess.class);
+        child = new ChildJvm(launcher, EchoProcess.class);
         expect("ready");
     }
 

@@ -37,7 +37,7 @@ class NamespaceTest extends LinkFixture {
     @ValueSource(strings = {"onlyLoopback", "changingAddresses", "twoHosts", "anotherUser"})
     void scenario(String name) throws InterruptedException {
         assumeTrue(Syscall.GETEUID.call() == 0, "making a network namespace needs root");
-        own(new Child(List.of("unshare", "-n"), NamespaceTest.class, name)).assertSucceeds();
+        own(new ChildJvm(List.of("unshare", "-n"), NamespaceTest.class, name)).assertSucceeds();
     }
 
     public static void main(String[] arguments) throws Exception {
@@ -183,7 +183,7 @@ class NamespaceTest extends LinkFixture {
         devices.forEach(caller::assertAnswersSoon);
 
         // Another user who holds one of our slots' names is given no packet, and can hand us none.
-        Child squatter = own(new Child(AS_NOBODY, Squatter.class, station.slot()));
+        ChildJvm squatter = own(new ChildJvm(AS_NOBODY, Squatter.class, station.slot()));
         int squatted = Integer.parseInt(squatter.readLine());
         station.arrivals.clear();
         station.send(station.flow(here, here), Packets.to(squatted, 20));

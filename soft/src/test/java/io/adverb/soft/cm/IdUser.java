@@ -13,29 +13,29 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /** The user of one ID. Like the API, it establishes and disconnects from inside the callbacks. */
-final class Program implements ConnectionListener {
-    final Node node;
+final class IdUser implements ConnectionListener {
+    final CmNode node;
     final ConnectionIdDriver id;
     final int queuePair;
     final List<ConnectionNotice> notices = new ArrayList<>();
-    final List<Program> requests = new ArrayList<>();
-    Consumer<Program> onRequest = _ -> {};
+    final List<IdUser> requests = new ArrayList<>();
+    Consumer<IdUser> onRequest = _ -> {};
     Consumer<ConnectionNotice> onNotice = _ -> {};
     boolean establishes = true;
     boolean closed;
 
-    Program(Node node, PortSpace space) {
+    IdUser(CmNode node, PortSpace space) {
         this(node, space, null);
     }
 
-    private Program(Node node, PortSpace space, ConnectionIdDriver request) {
+    private IdUser(CmNode node, PortSpace space, ConnectionIdDriver request) {
         this.node = node;
         id = request != null ? request : node.manager.createId(space, this);
         queuePair = node.newQueuePairNumber();
         node.programs.add(this);
     }
 
-    Program acceptingAll() {
+    IdUser acceptingAll() {
         onRequest = request -> {
             id.requestTaken();
             request.accept();
@@ -84,7 +84,7 @@ final class Program implements ConnectionListener {
 
     @Override
     public ConnectionListener onRequest(ConnectionIdDriver request, ConnectionNotice notice) {
-        Program child = new Program(node, null, request);
+        IdUser child = new IdUser(node, null, request);
         child.notices.add(notice);
         requests.add(child);
         onRequest.accept(child);
@@ -93,7 +93,7 @@ final class Program implements ConnectionListener {
 
     private void readyQueuePair() {
         QueuePairAttributes receiving = id.attributesFor(QueuePair.State.READY_TO_RECEIVE);
-        Node peer = node.world.nodeAt(receiving.addressVector().destination());
-        node.queuePairs.put(queuePair, new Node.Pair(peer, receiving.remoteQueuePairNumber()));
+        CmNode peer = node.world.nodeAt(receiving.addressVector().destination());
+        node.queuePairs.put(queuePair, new CmNode.Pair(peer, receiving.remoteQueuePairNumber()));
     }
 }

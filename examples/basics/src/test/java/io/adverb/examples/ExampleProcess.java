@@ -11,11 +11,11 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** An example in a process of its own. */
-final class Program implements AutoCloseable {
+final class ExampleProcess implements AutoCloseable {
     private final Process process;
 
     /** Takes the name of a class or of a source file, and its arguments. */
-    Program(String main, Object... args) throws IOException {
+    ExampleProcess(String main, Object... args) throws IOException {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "--enable-native-access=ALL-UNNAMED",

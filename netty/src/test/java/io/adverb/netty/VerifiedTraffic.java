@@ -39,7 +39,7 @@ import java.util.concurrent.TimeUnit;
  * Both ends of some verified traffic, with default settings. It also runs on the released jars, so it uses only their API,
  * and no test library.
  */
-final class Exchange implements AutoCloseable {
+final class VerifiedTraffic implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofSeconds(30);
     private static final int BYTES = 300_001;
 
@@ -65,7 +65,7 @@ final class Exchange implements AutoCloseable {
 
     /** The other side of {@link ReleasedPeerTest}, which gives its two ports. */
     static void main(String[] args) throws Exception {
-        try (Exchange exchange = new Exchange()) {
+        try (VerifiedTraffic exchange = new VerifiedTraffic()) {
             System.out.println(
                     Device.class.getProtectionDomain().getCodeSource().getLocation());
             System.out.println(exchange.verbsPort());

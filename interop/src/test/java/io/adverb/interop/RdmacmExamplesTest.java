@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** librdmacm's example programs on rxe, each against its counterpart on the public API, in both roles. */
 @InLab
-class StockToolsTest {
+class RdmacmExamplesTest {
     private static final String CONNECTIONS = "" + UcmatosePeer.CONNECTIONS;
     private static final String GROUP = "239.1.2.3";
 

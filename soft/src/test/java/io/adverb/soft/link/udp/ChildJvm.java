@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /** Another JVM with this one's class path. */
-final class Child implements AutoCloseable {
+final class ChildJvm implements AutoCloseable {
     private static final int SIGCONT = 18;
     private static final int SIGSTOP = 19;
 
@@ -22,7 +22,7 @@ final class Child implements AutoCloseable {
     private final BufferedReader output;
 
     /** The launcher is a command that ends by running its arguments, such as {@code unshare -n}, or empty. */
-    Child(List<String> launcher, Class<?> main, Object... arguments) {
+    ChildJvm(List<String> launcher, Class<?> main, Object... arguments) {
         List<String> command = new ArrayList<>(launcher);
         command.addAll(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),

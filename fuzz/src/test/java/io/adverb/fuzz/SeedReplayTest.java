@@ -14,7 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 @Tag("slow")
-class ReplayTest {
+class SeedReplayTest {
     @ParameterizedTest
     @EnumSource
     void theSeedsDoNoHarmAndReachDeepStates(Target target) {

@@ -7,12 +7,12 @@ import io.adverb.CompletionQueue;
 import java.time.Duration;
 
 /** What librdmacm's example programs exchange by default. They neither fill nor check the data. */
-final class Messages {
+final class ExampleMessages {
     static final int COUNT = 10;
     static final int BYTES = 100;
     static final Duration PATIENCE = Duration.ofSeconds(30);
 
-    private Messages() {}
+    private ExampleMessages() {}
 
     /** Waits for all the messages of one direction to succeed, and returns the last completion. */
     static Completion complete(CompletionQueue queue) throws InterruptedException {

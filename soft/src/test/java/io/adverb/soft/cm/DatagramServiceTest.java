@@ -20,12 +20,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-class DatagramTest extends TwoNodes {
+class DatagramServiceTest extends TwoNodes {
     private static final byte[] HELLO = {1, 2, 3};
     private static final InetAddress GROUP = InetAddress.ofLiteral("239.1.2.3");
 
-    private Program lookUp() {
-        Program asking = client.routeTo(DATAGRAM, server.at(PORT));
+    private IdUser lookUp() {
+        IdUser asking = client.routeTo(DATAGRAM, server.at(PORT));
         asking.id.connect(asking.parameters().privateData(HELLO), false);
         world.runMillis(1);
         return asking;
@@ -34,11 +34,11 @@ class DatagramTest extends TwoNodes {
     @ParameterizedTest
     @EnumSource(names = {"SIDR_REQ", "SIDR_REP"})
     void aLookUpReachesTheProgramOnceDespiteLoss(Mad.Kind lost) {
-        Program listener = server.listen(DATAGRAM, PORT, 8);
+        IdUser listener = server.listen(DATAGRAM, PORT, 8);
         world.dropNext(lost);
-        Program asking = lookUp();
+        IdUser asking = lookUp();
         world.runMillis(300);
-        Program service = listener.requests.getFirst();
+        IdUser service = listener.requests.getFirst();
         service.id.accept(service.parameters().privateData(HELLO), false);
         world.runMillis(1000);
 
@@ -57,16 +57,16 @@ class DatagramTest extends TwoNodes {
     @Test
     void eachFailureHasLinuxsStatus() {
         listen();
-        Program absent = lookUp();
-        Program listener = server.listen(DATAGRAM, PORT, 8);
+        IdUser absent = lookUp();
+        IdUser listener = server.listen(DATAGRAM, PORT, 8);
         listener.onRequest = request -> request.id.reject(28, HELLO);
-        Program refused = lookUp();
-        listener.onRequest = Program::close;
-        Program dropped = lookUp();
+        IdUser refused = lookUp();
+        listener.onRequest = IdUser::close;
+        IdUser dropped = lookUp();
         server.paused = true;
-        Program hinted = lookUp();
+        IdUser hinted = lookUp();
         client.manager.onUnreachable(server.at(0).getAddress(), true);
-        Program ignored = lookUp();
+        IdUser ignored = lookUp();
         world.runMillis(30_000);
 
         assertThat(Arrays.asList(absent, refused, dropped, hinted, ignored))
@@ -78,7 +78,7 @@ class DatagramTest extends TwoNodes {
 
     @Test
     void oversizedPrivateDataIsRefused() {
-        Program asking = client.routeTo(DATAGRAM, server.at(PORT));
+        IdUser asking = client.routeTo(DATAGRAM, server.at(PORT));
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> asking.id.connect(asking.parameters().privateData(new byte[181]), false))
                 .withMessageContaining("holds 180");
@@ -86,7 +86,7 @@ class DatagramTest extends TwoNodes {
 
     @Test
     void onlyAFullMemberReceivesTheGroup() {
-        Program member = client.newId(DATAGRAM);
+        IdUser member = client.newId(DATAGRAM);
         member.id.resolveAddress(null, new InetSocketAddress(GROUP, 0));
         member.id.join(GROUP, true);
         assertThat(client.link.holdings()).doesNotContain("group 239.1.2.3");
@@ -108,7 +108,7 @@ class DatagramTest extends TwoNodes {
 
     @Test
     void aJoinThatCannotWorkSaysWhy() {
-        Program member = world.add("fd00::9").newId(DATAGRAM);
+        IdUser member = world.add("fd00::9").newId(DATAGRAM);
         assertThatIllegalStateException().isThrownBy(() -> member.id.join(GROUP, false));
         member.id.bind(new InetSocketAddress(InetAddress.ofLiteral("0.0.0.0"), 0));
         assertThatIllegalArgumentException().isThrownBy(() -> member.id.join(FakeLink.UNROUTABLE, false));

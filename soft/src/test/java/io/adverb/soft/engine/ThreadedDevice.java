@@ -23,7 +23,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 
 /** A device with its threads on a UDP link, one queue pair and one region. It counts its turns. */
-final class Side implements AutoCloseable {
+final class ThreadedDevice implements AutoCloseable {
     final AtomicLong turns = new AtomicLong();
 
     /** The method of the link or of a flow whose next call finds the heap full. */
@@ -42,7 +42,7 @@ final class Side implements AutoCloseable {
     private final Long stoppedAtNanos;
 
     /** With its clock stopped, a device that has been polled does nothing more by itself. */
-    Side(boolean clockStopped) {
+    ThreadedDevice(boolean clockStopped) {
         Link udp = UdpLink.open();
         stoppedAtNanos = clockStopped ? udp.nanoTime() : null;
         SoftDevice driver = SoftDevice.open(new EngineConfiguration(watch(Link.class, udp), null, true, false));
@@ -54,7 +54,7 @@ final class Side implements AutoCloseable {
 
     /** Connects to the queue pair that is named, takes one message, and lets the JVM exit at once. */
     public static void main(String[] arguments) {
-        Side side = new Side(true);
+        ThreadedDevice side = new ThreadedDevice(true);
         side.connect(Integer.parseInt(arguments[0]));
         side.pair.receive(1, side.region, 0, 8);
         side.pair.receiveCompletions().poll(_ -> {}, 1);

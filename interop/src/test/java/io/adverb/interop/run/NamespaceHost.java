@@ -5,10 +5,10 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A network namespace with a name of its own and loopback, standing for a machine. */
-public final class Host implements AutoCloseable {
+public final class NamespaceHost implements AutoCloseable {
     private final Child holder;
 
-    public Host(String name) {
+    public NamespaceHost(String name) {
         String setUp = "echo $0 >/proc/sys/kernel/hostname && ip link set lo up && echo ready && exec cat";
         holder = Child.start(new ProcessBuilder("unshare", "--net", "--uts", "sh", "-c", setUp, name));
         holder.awaitOutput("ready");
@@ -22,7 +22,7 @@ public final class Host implements AutoCloseable {
     }
 
     /** Joins two hosts by a cable whose ends are both called eth0. */
-    void connect(String address, Host other, String otherAddress) {
+    void connect(String address, NamespaceHost other, String otherAddress) {
         String configure = "ip address add $0/24 dev eth0 && ip link set eth0 up";
         start("ip", "link", "add", "eth0", "type", "veth", "peer", "eth0", "netns", "" + other.holder.pid())
                 .finish()

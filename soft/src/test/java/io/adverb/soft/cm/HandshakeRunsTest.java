@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
 /** Programs that act at random on a network that loses, repeats and reorders, until it heals. */
-class FaultRunsTest {
+class HandshakeRunsTest {
     private static final int RUNS = Integer.getInteger("adverb.cm.runs", 500);
     private static final int CONNECTIONS = 12;
     private static final String END = "DISCONNECTED( TIME_WAIT_ENDED)?";
@@ -36,11 +36,11 @@ class FaultRunsTest {
 
     private static final class Run {
         final World world;
-        final Node client;
-        final Node server;
-        final Map<InetSocketAddress, Program> clients = new HashMap<>();
-        final Map<InetSocketAddress, Program> servers = new HashMap<>();
-        final List<Program> rejecting = new ArrayList<>();
+        final CmNode client;
+        final CmNode server;
+        final Map<InetSocketAddress, IdUser> clients = new HashMap<>();
+        final Map<InetSocketAddress, IdUser> servers = new HashMap<>();
+        final List<IdUser> rejecting = new ArrayList<>();
 
         Run(int seed) {
             world = new World(seed);
@@ -54,7 +54,7 @@ class FaultRunsTest {
             world.duplication = world.random.nextDouble(0.5);
             world.jitterNanos = moment();
             client.link.ipMtuBytes = world.random.nextBoolean() ? 1500 : 9000;
-            Program listener = server.listen(PortSpace.RELIABLE, 1, 1 + world.random.nextInt(8));
+            IdUser listener = server.listen(PortSpace.RELIABLE, 1, 1 + world.random.nextInt(8));
             listener.onRequest = request -> {
                 assertThat(servers.put(request.id.remoteAddress(), request))
                         .as("an earlier request")
@@ -67,7 +67,7 @@ class FaultRunsTest {
             };
             for (int i = 0; i < CONNECTIONS; i++) {
                 world.after(moment(), () -> {
-                    Program active = client.connect(server.at(1));
+                    IdUser active = client.connect(server.at(1));
                     clients.put(active.id.localAddress(), active);
                     meddleWith(active);
                 });
@@ -77,14 +77,14 @@ class FaultRunsTest {
             world.runMillis(60_000);
 
             int survivors = 0;
-            for (Map.Entry<InetSocketAddress, Program> entry : clients.entrySet()) {
+            for (Map.Entry<InetSocketAddress, IdUser> entry : clients.entrySet()) {
                 survivors += check(entry.getValue(), servers.get(entry.getKey())) ? 1 : 0;
             }
             world.assertNothingLeaks();
             return survivors;
         }
 
-        private boolean check(Program active, Program passive) {
+        private boolean check(IdUser active, IdUser passive) {
             assertThat(story(active)).matches(CLIENT_STORY);
             assertThat(active.closed || !active.heard().isEmpty())
                     .as("the client has an outcome")
@@ -104,7 +104,7 @@ class FaultRunsTest {
             return clientIsUp;
         }
 
-        private void answer(Program request) {
+        private void answer(IdUser request) {
             if (request.closed || request.heard().size() > 1) {
                 return;
             }
@@ -117,7 +117,7 @@ class FaultRunsTest {
         }
 
         /** May close or disconnect an ID, at some moment or from inside a callback. */
-        private void meddleWith(Program program) {
+        private void meddleWith(IdUser program) {
             Runnable disconnect = () -> {
                 if (!program.closed) {
                     program.id.disconnect();
@@ -137,7 +137,7 @@ class FaultRunsTest {
             return world.random.nextLong(1L << world.random.nextInt(14, 30));
         }
 
-        private static String story(Program program) {
+        private static String story(IdUser program) {
             return program.heard().stream().map(Enum::name).collect(Collectors.joining(" "));
         }
     }

@@ -24,7 +24,7 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 
 /** This process as a native program, which calls the agents directly: no library, and one thread. */
-final class Program implements AutoCloseable {
+final class AgentCaller implements AutoCloseable {
     final Arena arena = Arena.ofConfined();
     private final ByteArrayOutputStream printed = new ByteArrayOutputStream();
     private final Log log = new Log(new PrintStream(printed, true, StandardCharsets.UTF_8), true);

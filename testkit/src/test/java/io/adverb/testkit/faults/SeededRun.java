@@ -27,7 +27,7 @@ import java.util.function.IntSupplier;
 import java.util.random.RandomGenerator;
 
 /** One seed's story: programs work through faults, the network heals, and everything is checked and closed. */
-abstract class Run {
+abstract class SeededRun {
     static final Duration PATIENCE = Duration.ofMinutes(10);
 
     /** Longer than the connection manager repeats a message and then remembers it. */
@@ -44,7 +44,7 @@ abstract class Run {
     private final boolean ipv6;
     private final ArrayDeque<AutoCloseable> owned = new ArrayDeque<>();
 
-    Run(Network network) {
+    SeededRun(Network network) {
         this.network = network;
         random = network.newRandom();
         mtuBytes = 256 << random.nextInt(5);

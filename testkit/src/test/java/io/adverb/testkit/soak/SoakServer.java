@@ -11,14 +11,14 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Answers each client of an {@link Exchange} on a thread of its own, by turns platform and virtual. */
-final class Server {
+final class SoakServer {
     final Map<String, Long> figures = new ConcurrentSkipListMap<>();
     final AtomicInteger open = new AtomicInteger();
     final Listener listener;
 
     private final Device device;
 
-    Server(Device device, InetSocketAddress address) {
+    SoakServer(Device device, InetSocketAddress address) {
         this.device = device;
         listener = device.listen(address);
         Thread.ofPlatform().daemon().start(Jvm.task(this::accept));

@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** One unprivileged {@code adverb run} of a shell, which starts commands on request so that they share a start-up. */
-final class Session implements Side, AutoCloseable {
+final class RunShell implements DeviceSite, AutoCloseable {
     private static final int LIMIT_SECONDS = 100;
     private static final String SERVE = """
             echo "ready $PPID"
@@ -31,11 +31,11 @@ final class Session implements Side, AutoCloseable {
     private final Child adverb;
     private final int agentId;
 
-    Session(Function<String[], Child> host, String address) {
+    RunShell(Function<String[], Child> host, String address) {
         this(host, address, "auto");
     }
 
-    Session(Function<String[], Child> host, String address, String link) {
+    RunShell(Function<String[], Child> host, String address, String link) {
         this.address = address;
         adverb = host.apply(Unprivileged.adverb("run", "--address", address, "--link", link, "--", "sh", "-c", SERVE))
                 .withPatience(Duration.ofSeconds(LIMIT_SECONDS + 10));

@@ -20,18 +20,18 @@ import java.util.Queue;
 import java.util.function.Supplier;
 
 /** A device with a connection manager, a socket buffer of the stock size, and queue pairs that only answer probes. */
-final class Node implements CmDevice {
+final class CmNode implements CmDevice {
     static final int MAX_READ_DEPTH = 64;
 
     private static final int SOCKET_BUFFER_PACKETS = 160;
 
     /** A queue pair that is ready to send. */
     static final class Pair {
-        final Node peer;
+        final CmNode peer;
         final int peerNumber;
         long heard;
 
-        Pair(Node peer, int peerNumber) {
+        Pair(CmNode peer, int peerNumber) {
             this.peer = peer;
             this.peerNumber = peerNumber;
         }
@@ -41,7 +41,7 @@ final class Node implements CmDevice {
     final FakeLink link;
     final InfinibandCm manager = new InfinibandCm(this);
     final List<Mad> sent = new ArrayList<>();
-    final List<Program> programs = new ArrayList<>();
+    final List<IdUser> programs = new ArrayList<>();
     final Map<Integer, Pair> queuePairs = new HashMap<>();
     long guid;
     long nanosPerPacket = 20_000;
@@ -53,7 +53,7 @@ final class Node implements CmDevice {
     private long busyUntilNanos;
     private int lastQueuePair = 100;
 
-    Node(World world, int slot, String... addresses) {
+    CmNode(World world, int slot, String... addresses) {
         this.world = world;
         link = new FakeLink(world, slot, addresses);
         guid = world.random.nextLong();
@@ -63,27 +63,27 @@ final class Node implements CmDevice {
         return new InetSocketAddress(link.addresses.getFirst(), port);
     }
 
-    Program newId(PortSpace space) {
-        return new Program(this, space);
+    IdUser newId(PortSpace space) {
+        return new IdUser(this, space);
     }
 
-    Program listen(PortSpace space, int port, int backlog) {
-        Program listener = newId(space);
+    IdUser listen(PortSpace space, int port, int backlog) {
+        IdUser listener = newId(space);
         listener.id.bind(at(port));
         listener.id.listen(backlog);
         return listener;
     }
 
-    Program routeTo(PortSpace space, InetSocketAddress server) {
-        Program client = newId(space);
+    IdUser routeTo(PortSpace space, InetSocketAddress server) {
+        IdUser client = newId(space);
         client.id.resolveAddress(null, server);
         client.id.resolveRoute();
         client.notices.clear();
         return client;
     }
 
-    Program connect(InetSocketAddress server) {
-        Program client = routeTo(PortSpace.RELIABLE, server);
+    IdUser connect(InetSocketAddress server) {
+        IdUser client = routeTo(PortSpace.RELIABLE, server);
         client.id.connect(client.parameters(), false);
         return client;
     }
@@ -108,7 +108,7 @@ final class Node implements CmDevice {
         manager.onMad(mad, 0, envelope);
     }
 
-    void receive(Mad message, Node from) {
+    void receive(Mad message, CmNode from) {
         receive(message.segment(), from.at(0).getAddress(), at(0).getAddress());
     }
 
@@ -136,7 +136,7 @@ final class Node implements CmDevice {
     }
 
     void closeIds() {
-        List.copyOf(programs).forEach(Program::close);
+        List.copyOf(programs).forEach(IdUser::close);
     }
 
     @Override
@@ -182,7 +182,7 @@ final class Node implements CmDevice {
         }
         Mad copy = Mad.read(mad, 0);
         sent.add(copy);
-        Node to = world.nodeAt(way.vector.destination());
+        CmNode to = world.nodeAt(way.vector.destination());
         if (!world.drop.test(copy)) {
             world.carry(to, () -> to.receive(copy.segment(), way.vector.source(), way.vector.destination()));
         }

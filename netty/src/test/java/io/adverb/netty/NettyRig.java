@@ -36,7 +36,7 @@ import org.junit.jupiter.api.AfterEach;
 
 /** A listener's, a server's and a client's event loops. After each test, nothing has stalled, leaked or stayed open. */
 @SuppressWarnings("FutureReturnValueIgnored") // A void promise reports to the pipeline.
-abstract class Rig {
+abstract class NettyRig {
     static final InetSocketAddress ANY_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
     final List<Device> devices = new CopyOnWriteArrayList<>();
@@ -78,7 +78,7 @@ abstract class Rig {
 
     @AfterEach
     void shutDown() throws InterruptedException {
-        List<Long> stalls = devices.stream().map(Rig::stallsIfOpen).toList();
+        List<Long> stalls = devices.stream().map(NettyRig::stallsIfOpen).toList();
         groups.forEach(group -> group.shutdownGracefully(0, 10, TimeUnit.SECONDS));
         groups.forEach(group -> group.terminationFuture().syncUninterruptibly());
         assertThat(stalls).as("RNR NAKs").allMatch(count -> count == 0);

@@ -21,7 +21,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** The devices here refuse memory past a limit for the whole process, as a NIC does under {@code ulimit -l}. */
-class LockedMemoryTest extends Rig {
+class MemoryLimitTest extends NettyRig {
     private final List<MemorySegment> locked = new ArrayList<>();
     private volatile long limitBytes = 8 << 20;
     private volatile boolean refused;
@@ -38,7 +38,7 @@ class LockedMemoryTest extends Rig {
 
     @Test
     void ringsThatCannotGrowStaySmallAndTheirStreamsGoOn() {
-        onChild = Rig::echo;
+        onChild = NettyRig::echo;
         SocketAddress address = listen().localAddress();
         List<Recorder> senders =
                 Stream.generate(() -> connect(address)).limit(24).toList();

@@ -21,7 +21,7 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 
 /** A queue pair under test, with one completion queue and a record of its events. */
-final class Pair {
+final class TestedQueuePair {
     static final int DEPTH = 64;
     static final int PIECES = 4;
     static final int INLINE_BYTES = 64;
@@ -34,7 +34,7 @@ final class Pair {
     private final Script script;
     private final QueuePair.Type type;
 
-    Pair(Script script, QueuePair.Type type, int completionCapacity) {
+    TestedQueuePair(Script script, QueuePair.Type type, int completionCapacity) {
         this.script = script;
         this.type = type;
         queue = script.device.createCompletionQueue(completionCapacity, 0, () -> {}, (event, _) -> events.add(event));
@@ -44,7 +44,7 @@ final class Pair {
     }
 
     /** Walks from RESET to READY_TO_SEND, with the usual attributes as changed. */
-    Pair ready(UnaryOperator<QueuePairAttributes> changes) {
+    TestedQueuePair ready(UnaryOperator<QueuePairAttributes> changes) {
         QueuePairAttributes all = changes.apply(usualAttributes());
         QueuePairAttributes init =
                 QueuePairAttributes.to(State.INIT).port(1).partitionKeyIndex(all.partitionKeyIndex());

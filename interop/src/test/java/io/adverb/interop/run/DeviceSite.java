@@ -3,7 +3,7 @@ package io.adverb.interop.run;
 import io.adverb.cli.Outcome;
 
 /** A place with an RDMA device, where one end of a test runs. */
-interface Side {
+interface DeviceSite {
     /** A command that has been started. */
     interface Job {
         Outcome finish();

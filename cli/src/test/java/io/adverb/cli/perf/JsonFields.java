@@ -7,10 +7,10 @@ import java.util.Map;
 import java.util.regex.Pattern;
 
 /** Reads the flat object that {@code --json} prints, and insists that nothing else was printed. */
-final class Json {
+final class JsonFields {
     private static final String FIELD = "\"(\\w+)\": (null|true|false|\\d+(?:\\.\\d+)?|\"[^\"]*\")";
 
-    private Json() {}
+    private JsonFields() {}
 
     static Map<String, String> parse(String text) {
         assertThat(text).matches("\\{" + FIELD + "(, " + FIELD + ")*}\n");

@@ -11,10 +11,10 @@ import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
 
 /** The soak's peer: a few threads, which each connect, talk and hang up for ever. */
-public final class Client {
+public final class SoakClient {
     private static final int THREADS = 3;
 
-    private Client() {}
+    private SoakClient() {}
 
     /** Takes the server's port, a link and a seed. */
     public static void main(String[] arguments) throws IOException {
