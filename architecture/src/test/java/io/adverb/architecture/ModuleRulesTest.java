@@ -121,7 +121,8 @@ class ModuleRulesTest {
             Path folder = CHECKOUT.resolve(module).resolve("src");
             if (Files.isDirectory(folder)) {
                 try (Stream<Path> files = Files.walk(folder)) {
-                    files.filter(file -> file.toString().matches(".*/[A-Z]\\w*\\.java")).forEach(sources::add);
+                    files.filter(file -> file.toString().matches(".*/[A-Z]\\w*\\.java"))
+                            .forEach(sources::add);
                 }
             }
         }

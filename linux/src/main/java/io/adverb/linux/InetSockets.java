@@ -46,7 +46,8 @@ public final class InetSockets {
         ByteBuffer bytes = ByteBuffer.wrap(encoded).order(ByteOrder.nativeOrder());
         InetAddress host = switch (bytes.getShort(0)) {
             case Sockets.AF_INET -> address(Arrays.copyOfRange(encoded, IPV4_ADDRESS, IPV4_ADDRESS + 4), 0);
-            case Sockets.AF_INET6 -> address(Arrays.copyOfRange(encoded, IPV6_ADDRESS, IPV6_SCOPE), bytes.getInt(IPV6_SCOPE));
+            case Sockets.AF_INET6 ->
+                address(Arrays.copyOfRange(encoded, IPV6_ADDRESS, IPV6_SCOPE), bytes.getInt(IPV6_SCOPE));
             default -> null;
         };
         return host == null ? null : new InetSocketAddress(host, Character.reverseBytes(bytes.getChar(PORT)));

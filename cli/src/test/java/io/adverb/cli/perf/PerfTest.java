@@ -73,7 +73,9 @@ class PerfTest {
         assertThat(json).containsEntry("test", '"' + arguments.split(" ", -1)[0] + '"');
         assertThat(messages).isPositive();
         assertThat(seconds).isGreaterThanOrEqualTo(0.1);
-        assertThat(JsonFields.number(json, "p50_us")).isPositive().isLessThanOrEqualTo(JsonFields.number(json, "p99_us"));
+        assertThat(JsonFields.number(json, "p50_us"))
+                .isPositive()
+                .isLessThanOrEqualTo(JsonFields.number(json, "p99_us"));
         assertThat(JsonFields.number(json, "msg_per_s")).isCloseTo(messages / seconds, withinPercentage(0.01));
         assertThat(JsonFields.number(json, "gb_per_s"))
                 .isCloseTo(messages * JsonFields.number(json, "size_bytes") / seconds / 1e9, withinPercentage(0.01));
@@ -82,7 +84,8 @@ class PerfTest {
     @Test
     void keepsTheNamesThatScriptsDependOn() {
         assertThat(String.join(
-                        " ", JsonFields.parse(run("send-bw --json").assertSuccess()).keySet()))
+                        " ",
+                        JsonFields.parse(run("send-bw --json").assertSuccess()).keySet()))
                 .isEqualTo(
                         "test type device link host size_bytes depth batch connections active wait verify connect_seconds"
                                 + " warmup_seconds seconds messages lost latency min_us mean_us p50_us p99_us p999_us max_us"

@@ -36,12 +36,7 @@ final class CmaId implements CmId {
     @Override
     public void resolveAddress(InetSocketAddress destination) {
         try (Structs structs = new Structs()) {
-            CM.run(
-                    "rdma_resolve_addr",
-                    id,
-                    0,
-                    structs.bytes(InetSockets.encode(destination)),
-                    RESOLVE_TIMEOUT_MILLIS);
+            CM.run("rdma_resolve_addr", id, 0, structs.bytes(InetSockets.encode(destination)), RESOLVE_TIMEOUT_MILLIS);
         }
     }
 

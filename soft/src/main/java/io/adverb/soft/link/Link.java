@@ -2,7 +2,6 @@ package io.adverb.soft.link;
 
 import io.adverb.AddressVector;
 import io.adverb.LinkType;
-import io.adverb.soft.wire.Packet;
 import io.adverb.soft.wire.ServiceSpace;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -21,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Link extends AutoCloseable {
     /** The UDP port of RoCEv2. */
-    int ROCE_PORT = Packet.ROCE_PORT;
+    int ROCE_PORT = 4791;
 
     /** Slots are 1 to this, but for a few more that only the portable link takes. */
     int MAX_SLOT = 250;

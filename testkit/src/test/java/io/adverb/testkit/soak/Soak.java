@@ -27,7 +27,8 @@ public final class Soak {
 
     private final SplittableRandom random = new SplittableRandom(1);
     private final Device device = Device.open("soft");
-    private final SoakServer server = new SoakServer(device, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+    private final SoakServer server =
+            new SoakServer(device, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
 
     private Soak() {}
 

@@ -42,7 +42,8 @@ class ReceiverNotReadyTest extends Script {
     @ParameterizedTest
     @CsvSource({"1, 10", "14, 1280", "31, 491520", "0, 655360"})
     void waitsAsAskedThenTriesOnePacket(int code, long micros) {
-        TestedQueuePair pair = connect(all -> all.ackTimeout(Duration.ofMillis(20)).retries(0));
+        TestedQueuePair pair =
+                connect(all -> all.ackTimeout(Duration.ofMillis(20)).retries(0));
         pair.post(request(SEND, 1, 8), request(SEND, 2, 8));
         packets();
         long arrivalNanos = network.nowNanos() + 10_000;

@@ -148,7 +148,10 @@ class ClaimsTest extends LinkFixture {
 
     @Test
     void runningOutOfDescriptorsAtAnyStepIsExplainedAndLeaksNone() throws InterruptedException {
-        own(new ChildJvm(List.of("sh", "-c", "ulimit -n 128 && exec \"$@\"", "sh"), Starved.class, here.getHostAddress()))
+        own(new ChildJvm(
+                        List.of("sh", "-c", "ulimit -n 128 && exec \"$@\"", "sh"),
+                        Starved.class,
+                        here.getHostAddress()))
                 .assertSucceeds();
     }
 
