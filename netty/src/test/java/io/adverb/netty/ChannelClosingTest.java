@@ -27,7 +27,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ClosingTest extends NettyRig {
+class ChannelClosingTest extends NettyRig {
     @Test
     void closingAfterTheLastWriteLosesNothing() {
         Pair pair = pair();
