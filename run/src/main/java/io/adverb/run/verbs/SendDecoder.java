@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Turns an entry of a send ring into the adapter's request. The program can change the entry at any moment, so it
- * is copied, and the copy is checked.
+ * is copied, and the copy is checked. The adapter checks that the queue pair's type has the operation.
  */
 final class SendDecoder {
     private static final int KEY_TAG_MASK = 0xff;
@@ -66,7 +66,7 @@ final class SendDecoder {
         int flags = SendWqe.SEND_FLAGS.getInt(entry);
         int opcode = SendWqe.OPCODE.getInt(entry);
         Operation operation = operationOf(opcode);
-        if (operation == null || !isAllowed(operation, opcode)) {
+        if (operation == null) {
             return Status.LOCAL_OPERATION_ERROR;
         }
         request.reset(
@@ -170,14 +170,6 @@ final class SendDecoder {
                 (SendWqe.MW_RKEY.getInt(entry) & ~KEY_TAG_MASK) | (SendWqe.MW_NEW_RKEY.getInt(entry) & KEY_TAG_MASK);
         request.windowRights = SendWqe.MW_ACCESS.getInt(entry);
         return bytes < 0 ? Status.WINDOW_BIND_ERROR : Status.SUCCESS;
-    }
-
-    private boolean isAllowed(Operation operation, int opcode) {
-        return switch (operation) {
-            case SEND -> type == QueuePair.Type.RELIABLE || opcode != Codes.IBV_WR_SEND_WITH_INV;
-            case WRITE, BIND_WINDOW, INVALIDATE -> type != QueuePair.Type.DATAGRAM;
-            default -> type == QueuePair.Type.RELIABLE;
-        };
     }
 
     private static @Nullable Operation operationOf(int opcode) {
