@@ -42,11 +42,11 @@ import static io.adverb.fuzz.GuardedMemory.ZONE_BYTES;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.adverb.abi.Field;
+import io.adverb.abi.GidCodec;
 import io.adverb.abi.Ioctl;
 import io.adverb.abi.Ioctl.Attribute;
 import io.adverb.abi.Rxe;
 import io.adverb.abi.RxeRing;
-import io.adverb.abi.SockaddrCodec;
 import io.adverb.abi.Struct;
 import io.adverb.abi.Uverbs;
 import io.adverb.abi.VerbsCommand;
@@ -138,7 +138,7 @@ final class UverbsPlay extends AgentPlay {
     void fill(Field field, MemorySegment struct) {
         if (field.name().endsWith("gid") && field.size() == 16) {
             InetAddress address = InetAddress.ofLiteral(field.name().equals("gid") ? "239.255.0.1" : "127.0.0.1");
-            field.setBytes(struct, SockaddrCodec.toGid(address));
+            field.setBytes(struct, GidCodec.toGid(address));
         } else if (field.kind() == Field.Kind.NUMBER) {
             field.set(struct, valueOf(field.name()));
         }

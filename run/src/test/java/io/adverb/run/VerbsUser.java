@@ -3,6 +3,7 @@ package io.adverb.run;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.abi.Codes;
+import io.adverb.abi.GidCodec;
 import io.adverb.abi.Ioctl;
 import io.adverb.abi.Ioctl.Attribute;
 import io.adverb.abi.Rxe;
@@ -10,7 +11,6 @@ import io.adverb.abi.Rxe.RecvWqe;
 import io.adverb.abi.Rxe.SendWqe;
 import io.adverb.abi.Rxe.Sge;
 import io.adverb.abi.RxeRing;
-import io.adverb.abi.SockaddrCodec;
 import io.adverb.abi.Uverbs;
 import io.adverb.abi.Uverbs.CreateCq;
 import io.adverb.abi.Uverbs.CreateQp;
@@ -145,7 +145,7 @@ final class VerbsUser {
     }
 
     void connectTo(VerbsUser peer) {
-        MemorySegment loopback = MemorySegment.ofArray(SockaddrCodec.toGid(InetAddress.ofLiteral("127.0.0.1")));
+        MemorySegment loopback = MemorySegment.ofArray(GidCodec.toGid(InetAddress.ofLiteral("127.0.0.1")));
         MemorySegment dest =
                 program.struct(QpDest.LAYOUT, QpDest.DGID, loopback, QpDest.IS_GLOBAL, 1, QpDest.PORT_NUM, 1);
         modify(Codes.IBV_QPS_INIT, Codes.IBV_QP_PORT | Codes.IBV_QP_PKEY_INDEX | Codes.IBV_QP_ACCESS_FLAGS, dest, peer);

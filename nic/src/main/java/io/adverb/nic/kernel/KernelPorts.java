@@ -4,7 +4,7 @@ import io.adverb.AddressVector;
 import io.adverb.Port;
 import io.adverb.RdmaException;
 import io.adverb.abi.Codes;
-import io.adverb.abi.SockaddrCodec;
+import io.adverb.abi.GidCodec;
 import io.adverb.abi.Uverbs;
 import io.adverb.abi.Uverbs.AhAttr;
 import io.adverb.abi.Uverbs.GlobalRoute;
@@ -172,7 +172,7 @@ final class KernelPorts {
     AddressVector decode(MemorySegment attributes) {
         MemorySegment route = AhAttr.GRH.slice(attributes);
         int port = Math.max(1, AhAttr.PORT_NUM.getInt(attributes));
-        AddressVector vector = AddressVector.to(SockaddrCodec.fromGid(GlobalRoute.DGID.getBytes(route)))
+        AddressVector vector = AddressVector.to(GidCodec.fromGid(GlobalRoute.DGID.getBytes(route)))
                 .port(port)
                 .flowLabel(GlobalRoute.FLOW_LABEL.getInt(route) & 0xfffff)
                 .hopLimit(GlobalRoute.HOP_LIMIT.getInt(route))
@@ -191,13 +191,13 @@ final class KernelPorts {
     /** Notes what a join has said of a group, and returns the way to it under its IP address. */
     AddressVector joined(InetAddress group, AddressVector vector) {
         if (tables(vector.port()).infiniBand) {
-            infiniBandGroups.put(group, new Group(SockaddrCodec.toGid(vector.destination()), vector.destinationLid()));
+            infiniBandGroups.put(group, new Group(GidCodec.toGid(vector.destination()), vector.destinationLid()));
         }
         return vector.destination(group);
     }
 
     Group group(InetAddress address, int lid) {
-        return infiniBandGroups.getOrDefault(address, new Group(SockaddrCodec.toGid(address), lid));
+        return infiniBandGroups.getOrDefault(address, new Group(GidCodec.toGid(address), lid));
     }
 
     /** Returns the port that has a GID, the preferred one if several do, or else 0. */

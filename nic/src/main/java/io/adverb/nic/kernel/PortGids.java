@@ -1,6 +1,6 @@
 package io.adverb.nic.kernel;
 
-import io.adverb.abi.SockaddrCodec;
+import io.adverb.abi.GidCodec;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -23,7 +23,7 @@ record PortGids(List<Entry> entries) {
         boolean roce = device.isRoce(port);
         List<Entry> entries = new ArrayList<>();
         for (int index = 0; index < MOST_ENTRIES; index++) {
-            byte[] gid = SockaddrCodec.parseGid(device.read(folder + "/gids/" + index));
+            byte[] gid = GidCodec.parseGid(device.read(folder + "/gids/" + index));
             if (gid.length != GID_BYTES) {
                 break;
             }
@@ -33,7 +33,7 @@ record PortGids(List<Entry> entries) {
             if (used
                     && (!roce
                             || device.read(folder + "/gid_attrs/types/" + index).equals("RoCE v2"))) {
-                entries.add(new Entry(index, SockaddrCodec.fromGid(gid)));
+                entries.add(new Entry(index, GidCodec.fromGid(gid)));
             }
         }
         return new PortGids(entries);

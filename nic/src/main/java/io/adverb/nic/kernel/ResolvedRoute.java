@@ -1,7 +1,7 @@
 package io.adverb.nic.kernel;
 
 import io.adverb.AddressVector;
-import io.adverb.abi.SockaddrCodec;
+import io.adverb.abi.GidCodec;
 import io.adverb.abi.Ucma;
 import io.adverb.abi.Ucma.PathRec;
 import io.adverb.abi.Ucma.QueryRouteResp;
@@ -53,8 +53,8 @@ record ResolvedRoute(MemorySegment values) {
             return null;
         }
         MemorySegment path = QueryRouteResp.IB_ROUTE.slice(values);
-        return AddressVector.to(SockaddrCodec.fromGid(PathRec.DGID.getBytes(path)))
-                .source(SockaddrCodec.fromGid(PathRec.SGID.getBytes(path)))
+        return AddressVector.to(GidCodec.fromGid(PathRec.DGID.getBytes(path)))
+                .source(GidCodec.fromGid(PathRec.SGID.getBytes(path)))
                 .port(port())
                 .hopLimit(PathRec.HOP_LIMIT.getInt(path))
                 .trafficClass(PathRec.TRAFFIC_CLASS.getInt(path))

@@ -3,7 +3,7 @@ package io.adverb.nic.kernel;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.adverb.abi.Codes;
-import io.adverb.abi.SockaddrCodec;
+import io.adverb.abi.GidCodec;
 import io.adverb.linux.NetworkInterfaces;
 import java.io.File;
 import java.io.FileInputStream;
@@ -93,7 +93,7 @@ public record SysfsDevice(String name, String verbsName) {
 
     /** Returns the node GUID, or 0. */
     public long guid() {
-        byte[] guid = SockaddrCodec.parseGid(read("node_guid"));
+        byte[] guid = GidCodec.parseGid(read("node_guid"));
         return guid.length == Long.BYTES ? ByteBuffer.wrap(guid).getLong() : 0;
     }
 

@@ -3,8 +3,8 @@ package io.adverb.run.cm;
 import io.adverb.AddressVector;
 import io.adverb.QueuePairAttributes;
 import io.adverb.abi.Codes;
+import io.adverb.abi.GidCodec;
 import io.adverb.abi.QpMembers;
-import io.adverb.abi.SockaddrCodec;
 import io.adverb.abi.Ucma;
 import io.adverb.abi.Ucma.InitQpAttr;
 import io.adverb.abi.Ucma.PathRec;
@@ -55,10 +55,10 @@ final class Queries {
         QueryRouteResp.NODE_GUID.set(out, Long.reverseBytes(device.guid()));
         QueryRouteResp.PORT_NUM.set(out, 1);
         MemorySegment path = QueryRouteResp.IB_ROUTE.slice(out);
-        PathRec.SGID.setBytes(path, SockaddrCodec.toGid(local.getAddress()));
+        PathRec.SGID.setBytes(path, GidCodec.toGid(local.getAddress()));
         PathRec.PKEY.set(path, DEFAULT_PARTITION);
         if (remote != null) {
-            PathRec.DGID.setBytes(path, SockaddrCodec.toGid(remote.getAddress()));
+            PathRec.DGID.setBytes(path, GidCodec.toGid(remote.getAddress()));
         }
         AddressVector route = id.driver().route();
         if (route != null) {
@@ -136,8 +136,8 @@ final class Queries {
         int exactly = SELECT_EXACTLY << 6;
         ByteBuffer record = ByteBuffer.allocate(PathRecData.PATH_REC.size())
                 .putLong(0)
-                .put(SockaddrCodec.toGid(route.destination()))
-                .put(SockaddrCodec.toGid(local.getAddress()))
+                .put(GidCodec.toGid(route.destination()))
+                .put(GidCodec.toGid(local.getAddress()))
                 .putInt(0)
                 .putInt(route.flowLabel() << 8 | route.hopLimit())
                 .put((byte) route.trafficClass())

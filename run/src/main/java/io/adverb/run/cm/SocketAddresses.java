@@ -4,7 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_CHAR_UNALIGNED;
 
 import io.adverb.abi.Field;
-import io.adverb.abi.SockaddrCodec;
+import io.adverb.abi.GidCodec;
 import io.adverb.linux.Errno;
 import io.adverb.linux.InetSockets;
 import io.adverb.linux.Sockets;
@@ -64,7 +64,7 @@ final class SocketAddresses {
         struct.set(JAVA_CHAR_UNALIGNED, 0, (char) AF_IB);
         struct.set(PORT, 2, (char) 0xffff);
         if (address != null) {
-            struct.asSlice(8).copyFrom(MemorySegment.ofArray(SockaddrCodec.toGid(address.getAddress())));
+            struct.asSlice(8).copyFrom(MemorySegment.ofArray(GidCodec.toGid(address.getAddress())));
             struct.set(PORT, 28, (char) portSpace);
             struct.set(PORT, 30, (char) address.getPort());
         }

@@ -1,6 +1,6 @@
 package io.adverb.run.device;
 
-import io.adverb.abi.SockaddrCodec;
+import io.adverb.abi.GidCodec;
 import io.adverb.abi.Ucma;
 import io.adverb.abi.Uverbs;
 import io.adverb.linux.Descriptors;
@@ -59,7 +59,7 @@ public final class Sysfs {
         write(verbs + "abi_version", Integer.toString(RXE_ABI_VERSION));
         write(verbs + "dev", DEVICE_NUMBER);
         String top = "sys/class/infiniband/" + device.name() + "/";
-        String guid = SockaddrCodec.gidText(
+        String guid = GidCodec.gidText(
                 ByteBuffer.allocate(Long.BYTES).putLong(device.guid()).array());
         write(top + "node_type", "1: CA");
         write(top + "node_desc", "Adverb software adapter");
@@ -92,9 +92,7 @@ public final class Sysfs {
             write(port + "gid_attrs/types/" + index, "RoCE v2");
             write(port + "gid_attrs/ndevs/" + index, entry.interfaceName());
         }
-        write(
-                port + "gids/" + index,
-                SockaddrCodec.gidText(entry == null ? new byte[16] : SockaddrCodec.toGid(entry.address())));
+        write(port + "gids/" + index, GidCodec.gidText(entry == null ? new byte[16] : GidCodec.toGid(entry.address())));
         if (entry == null) {
             root.resolve(port + "gid_attrs/types/" + index).toFile().delete();
             root.resolve(port + "gid_attrs/ndevs/" + index).toFile().delete();

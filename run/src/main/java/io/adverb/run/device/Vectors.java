@@ -2,7 +2,7 @@ package io.adverb.run.device;
 
 import io.adverb.AddressVector;
 import io.adverb.abi.Field;
-import io.adverb.abi.SockaddrCodec;
+import io.adverb.abi.GidCodec;
 import io.adverb.abi.Uverbs.AhAttr;
 import io.adverb.abi.Uverbs.GlobalRoute;
 import io.adverb.abi.Uverbs.QpDest;
@@ -59,7 +59,7 @@ public final class Vectors {
 
     public static void toAhAttr(AddressVector vector, GidTable gids, MemorySegment attr) {
         InetAddress source = vector.source();
-        GlobalRoute.DGID.setBytes(attr, SockaddrCodec.toGid(vector.destination()));
+        GlobalRoute.DGID.setBytes(attr, GidCodec.toGid(vector.destination()));
         GlobalRoute.SGID_INDEX.set(attr, source == null ? 0 : Math.max(gids.indexOf(source), 0));
         GlobalRoute.FLOW_LABEL.set(attr, vector.flowLabel());
         GlobalRoute.HOP_LIMIT.set(attr, vector.hopLimit());

@@ -1,8 +1,8 @@
 package io.adverb.run.verbs;
 
+import io.adverb.abi.GidCodec;
 import io.adverb.abi.Ioctl;
 import io.adverb.abi.Ioctl.GidEntry;
-import io.adverb.abi.SockaddrCodec;
 import io.adverb.linux.Errno;
 import io.adverb.run.device.GidTable;
 import io.adverb.run.program.CommandError;
@@ -55,7 +55,7 @@ final class GidQueries {
 
     private static void describe(GidTable gids, long index, MemorySegment out) {
         HostAddress entry = gids.entry(index);
-        GidEntry.GID.setBytes(out, SockaddrCodec.toGid(entry.address()));
+        GidEntry.GID.setBytes(out, GidCodec.toGid(entry.address()));
         GidEntry.GID_INDEX.set(out, index);
         GidEntry.PORT_NUM.set(out, 1);
         GidEntry.GID_TYPE.set(out, Ioctl.IB_UVERBS_GID_TYPE_ROCE_V2);

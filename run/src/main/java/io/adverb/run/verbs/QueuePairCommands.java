@@ -6,9 +6,9 @@ import io.adverb.QueuePairAttributes;
 import io.adverb.QueuePairAttributes.Name;
 import io.adverb.abi.Codes;
 import io.adverb.abi.Field;
+import io.adverb.abi.GidCodec;
 import io.adverb.abi.QpMembers;
 import io.adverb.abi.Rxe;
-import io.adverb.abi.SockaddrCodec;
 import io.adverb.abi.Uverbs.AttachMcast;
 import io.adverb.abi.Uverbs.CreateAh;
 import io.adverb.abi.Uverbs.CreateAhResp;
@@ -203,7 +203,7 @@ final class QueuePairCommands {
     void setMembership(UverbsContext context, UverbsRequest request, boolean member) {
         NativeQueuePair queuePair =
                 context.handles.get(AttachMcast.QP_HANDLE.getInt(request.in()), NativeQueuePair.class);
-        InetAddress group = SockaddrCodec.fromGid(AttachMcast.GID.getBytes(request.in()));
+        InetAddress group = GidCodec.fromGid(AttachMcast.GID.getBytes(request.in()));
         CommandError.unless(group.isMulticastAddress(), Errno.EINVAL, "the GID is not a group's");
         CommandError.unless(
                 queuePair.plan.type() == QueuePair.Type.DATAGRAM, Errno.EINVAL, "only datagrams can be multicast");

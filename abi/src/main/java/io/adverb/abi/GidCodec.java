@@ -7,10 +7,10 @@ import java.util.HexFormat;
 import java.util.StringJoiner;
 
 /** Converts IP addresses to and from GIDs, and GIDs to and from the text of sysfs. */
-public final class SockaddrCodec {
+public final class GidCodec {
     private static final int GID_BYTES = 16;
 
-    private SockaddrCodec() {}
+    private GidCodec() {}
 
     public static byte[] toGid(InetAddress address) {
         byte[] bytes = address.getAddress();
