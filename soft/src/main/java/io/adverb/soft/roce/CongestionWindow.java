@@ -146,17 +146,14 @@ final class CongestionWindow {
         onAbandoned(bytes);
     }
 
-    /** Hears of an answer. One that may be to an earlier copy must not shorten the timeout, which is Karn's rule. */
-    void onRoundTrip(long sentNanos, boolean wasResent, boolean answersThisCopy) {
+    void onRoundTrip(long sentNanos, boolean wasResent) {
         long nowNanos = transport.nowNanos;
         if (nowNanos - sentNanos < controller.baseNanos()) {
             // A turn reads the clock before the socket, and may be preempted between. One short time would spoil the
             // base.
             nowNanos = transport.link.nanoTime();
         }
-        if (answersThisCopy) {
-            roundTrip.onMeasured(nowNanos - sentNanos, wasResent, nowNanos);
-        }
+        roundTrip.onMeasured(nowNanos - sentNanos, wasResent, nowNanos);
         controller.onRoundTrip(sentNanos, nowNanos, wasResent);
         followController();
     }

@@ -35,6 +35,9 @@ final class Retransmission {
     /** Whether it went back for a timeout alone, so that the flight may only be late. */
     private boolean lossUnproven;
 
+    /** Whether it has gone back for a reported loss, and sent nothing since. */
+    private boolean resendIsDue;
+
     private boolean givenUp;
     private boolean outlastsSilence;
     private long heardAtLastTimeout;
@@ -79,7 +82,11 @@ final class Retransmission {
     void onSent() {
         if (!timer.isSet()) {
             restartTimer();
+        } else if (resendIsDue) {
+            // It may have waited for a queue to drain, which is no part of its round trip.
+            setTimer();
         }
+        resendIsDue = false;
     }
 
     /**
@@ -138,6 +145,7 @@ final class Retransmission {
         }
         wentBackFromPsn = requester.highestPsn;
         wentBackAtNanos = transport.nowNanos;
+        resendIsDue = true;
         requester.goBack();
         requester.timed.onProvenLoss();
     }

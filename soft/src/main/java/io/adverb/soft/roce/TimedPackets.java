@@ -34,7 +34,10 @@ final class TimedPackets {
         }
         if (answered >= 0) {
             boolean wasResent = psns[answered] < resentBeforePsn;
-            window.onRoundTrip(sentNanos[answered], wasResent, !wasResent || firstCopiesAreLost);
+            // Karn's rule: an answer that may be to an earlier copy shows no round trip.
+            if (!wasResent || firstCopiesAreLost) {
+                window.onRoundTrip(sentNanos[answered], wasResent);
+            }
         }
     }
 

@@ -7,7 +7,7 @@ package io.adverb.soft.roce;
  *
  * <p>RoCE sends a whole flight again after one loss, so it must stay further from overflow than TCP. So here the queue is
  * limited in time and not in packets, the sender's share is taken out at once, and the test for a competitor is repeated
- * after each loss. Both ends are processes, so delay that a pause explains does not count as a queue.
+ * after losses. Both ends are processes, so delay that a pause explains does not count as a queue.
  */
 final class YeahController {
     enum Mode {
@@ -39,6 +39,9 @@ final class YeahController {
     /** YeAH's rho. */
     private static final int ROUNDS_THAT_SHOW_A_COMPETITOR = 4;
 
+    /** A test for a competitor gives up our share for some rounds, so a loss leads to one only after so many more. */
+    private static final int ROUNDS_BETWEEN_TESTS = 12;
+
     /** Scalable TCP's growth: a hundredth in each round trip. */
     private static final int SCALABLE_DIVISOR = 100;
 
@@ -55,8 +58,13 @@ final class YeahController {
     /** Cubic's beta. */
     private static final double KEPT_WHILE_COMPETING = 0.7;
 
-    private static final double ONSET_REMEMBERED = 0.99;
-    private static final double ONSET_THAT_SHOWS_A_COMPETITOR = 0.85;
+    /** Reno adds a segment in each round trip, and on Ethernet a segment holds about so many of RoCE's packets. */
+    private static final double PACKETS_GROWN_WHILE_COMPETING = 1.5;
+
+    private static final double DELAY_LEFT_BY_ANOTHERS_TEST = 0.87;
+
+    /** On a long path, a test has emptied the queue if a fifth of the target is left. */
+    private static final int DRAINED_DIVISOR = 5;
 
     private static final long UNKNOWN = Long.MAX_VALUE;
 
@@ -64,16 +72,16 @@ final class YeahController {
     private double windowBytes = FIRST_WINDOW_BYTES;
     private int packetBytes;
 
-    /** The window to return to if a queue turns out to be a competitor's: YeAH's reno_count. */
+    /** The window to return to if a queue turns out to be a competitor's, or 0: YeAH's reno_count. It grows as Reno's would. */
     private double renoWindowBytes;
 
-    /** About the largest window at which a queue has reached the target, since the last loss. */
-    private double onsetWindowBytes;
+    /** Whether the queue was last tested after a loss, at which a competitor may have made room too. */
+    private boolean testFollowsLoss;
 
     /** Consecutive rounds with next to no queue. It is negative while a loss is recent. */
     private int emptyRounds;
 
-    private int congestedRounds;
+    private long roundsSinceTest;
     private long peakDelayNanos;
 
     private long baseNanos = UNKNOWN;
@@ -123,11 +131,7 @@ final class YeahController {
 
     /** Returns the delay in the last round trip, or 0 if the hosts alone may explain it. */
     long latestDelayNanos() {
-        return latestNanos - baseNanos > HOST_DELAY_NANOS ? latestNanos - baseNanos : 0;
-    }
-
-    private long queueDelayNanos() {
-        return standingNanos - baseNanos > HOST_DELAY_NANOS ? standingNanos - baseNanos : 0;
+        return beyondHostsNanos(latestNanos);
     }
 
     /** Returns the pace that spreads a window over a round trip, with Linux's headroom (tcp_update_pacing_rate). */
@@ -157,7 +161,7 @@ final class YeahController {
         return true;
     }
 
-    /** Hears a round trip. That of a resent packet may be too short, since the answer may be to the first copy. */
+    /** Hears a round trip. That of a resent packet may be too short, if the first copy was only overtaken. */
     void onRoundTrip(long sentNanos, long nowNanos, boolean wasResent) {
         long nanos = Math.max(1, nowNanos - sentNanos);
         if (!wasResent) {
@@ -173,15 +177,19 @@ final class YeahController {
     }
 
     void onLoss(long nowNanos) {
+        // The wait for what is sent again is no pause.
+        lastAnswerNanos = UNKNOWN;
         if (!mayCut(nowNanos)) {
             return;
         }
-        long delayNanos = queueDelayNanos();
+        long delayNanos = beyondHostsNanos(standingNanos);
         if (delayNanos > 0) {
             shallowTargetNanos = Math.max(delayNanos / 2, baseNanos / 32);
-            shallowUntilNanos = nowNanos + SHALLOW_QUEUE_MEMORY_NANOS;
         }
-        cut(delayNanos);
+        // A loss with no queue shows that a lower target prevents nothing.
+        shallowUntilNanos = delayNanos > 0 ? nowNanos + SHALLOW_QUEUE_MEMORY_NANOS : 0;
+        // Slow start ends in a queue that has overflowed, whatever else has delayed it.
+        cut(mode == Mode.SLOW_START ? standingNanos - baseNanos : delayNanos);
     }
 
     /** Hears of a congestion mark. Unlike a loss it cannot be random, so any delay counts as a queue, and regrowth is slow. */
@@ -194,7 +202,7 @@ final class YeahController {
 
     private double growthPerRoundBytes(long nowNanos) {
         if (mode == Mode.COMPETING) {
-            return packetBytes;
+            return packetBytes * PACKETS_GROWN_WHILE_COMPETING;
         }
         if (mode == Mode.DECONGESTING || queuedNanos(latestNanos) > targetNanos(nowNanos)) {
             return 0;
@@ -212,17 +220,31 @@ final class YeahController {
     }
 
     /**
-     * Returns the delay in a round trip, unless a pause explains it. A queue passes a window's answers on one by one, whereas
+     * Returns the delay in a round trip, less any pause. A queue passes a window's answers on one by one, whereas
      * a host that waits for a processor gives none for most of the round trip.
      */
     private long queuedNanos(long roundTripNanos) {
-        boolean paused = 3 * Math.max(roundGapNanos, lastRoundGapNanos) > 2 * roundTripNanos;
-        return paused ? 0 : Math.max(0, roundTripNanos - baseNanos);
+        long gapNanos = Math.max(roundGapNanos, lastRoundGapNanos);
+        long pauseNanos = 3 * gapNanos > 2 * roundTripNanos ? gapNanos : 0;
+        return Math.max(roundTripNanos - pauseNanos, baseNanos) - baseNanos;
+    }
+
+    private long beyondHostsNanos(long roundTripNanos) {
+        long queuedNanos = queuedNanos(roundTripNanos);
+        return queuedNanos > HOST_DELAY_NANOS ? queuedNanos : 0;
     }
 
     private long targetNanos(long nowNanos) {
         long usualNanos = Math.max(TARGET_DELAY_NANOS, baseNanos / 8);
         return nowNanos < shallowUntilNanos ? Math.min(usualNanos, shallowTargetNanos) : usualNanos;
+    }
+
+    /**
+     * Returns the delay below which a test has emptied the queue. On a short path a test gives up nearly all, so a competitor
+     * shows by a long queue. On a long one, or if the base round trip was measured behind its queue, only by what is left of it.
+     */
+    private long drainedNanos(long nowNanos) {
+        return baseNanos > 2 * TARGET_DELAY_NANOS ? targetNanos(nowNanos) / DRAINED_DIVISOR : targetNanos(nowNanos);
     }
 
     private void followBase(long nanos, long nowNanos) {
@@ -241,10 +263,19 @@ final class YeahController {
         long delayNanos = standingNanos - baseNanos;
         boolean isEmpty = delayNanos < targetNanos(nowNanos) / 2 && baseNanos > targetNanos(nowNanos);
         emptyRounds = isEmpty || emptyRounds < 0 ? Math.min(emptyRounds + 1, ROUNDS_THAT_SHOW_ROOM) : 0;
-        if (delayNanos <= targetNanos(nowNanos)) {
-            mode = mode == Mode.SLOW_START ? mode : Mode.FAST;
+        if (renoWindowBytes > 0 && roundFilledWindow) {
+            renoWindowBytes += packetBytes * PACKETS_GROWN_WHILE_COMPETING;
+        }
+        if (mode == Mode.SLOW_START || mode == Mode.FAST) {
+            if (roundFilledWindow && queuedNanos(standingNanos) > targetNanos(nowNanos)) {
+                testFollowsLoss = false;
+                decongest(Math.max(renoWindowBytes, windowBytes));
+            }
+        } else if (delayNanos <= drainedNanos(nowNanos)) {
+            renoWindowBytes = testFollowsLoss ? renoWindowBytes : 0;
+            mode = Mode.FAST;
         } else {
-            onCongestedRound(delayNanos, nowNanos);
+            onQueueStays(delayNanos);
         }
         lastRoundLeastNanos = roundLeastNanos;
         roundLeastNanos = UNKNOWN;
@@ -254,50 +285,27 @@ final class YeahController {
         roundFilledWindow = false;
     }
 
-    private void onCongestedRound(long delayNanos, long nowNanos) {
-        if (mode == Mode.DECONGESTING) {
-            if (++congestedRounds == ROUNDS_THAT_SHOW_A_COMPETITOR) {
-                compete();
-            }
-        } else if (mode == Mode.COMPETING) {
+    private void onQueueStays(long delayNanos) {
+        roundsSinceTest++;
+        if (mode == Mode.COMPETING) {
             peakDelayNanos = Math.max(peakDelayNanos, delayNanos);
-            if ((double) delayNanos < (double) peakDelayNanos * KEPT_WHILE_COMPETING) {
-                // Cubic never gives up so much. It may be a flow like this one, whose test succeeds only if we join in.
-                decongest();
+            if ((double) delayNanos < (double) peakDelayNanos * DELAY_LEFT_BY_ANOTHERS_TEST) {
+                // It may be a flow like this one that has made room, and its test succeeds only if we join in.
+                decongest(windowBytes);
             }
-        } else if (roundFilledWindow && queuedNanos(standingNanos) > targetNanos(nowNanos)) {
-            if (mode == Mode.SLOW_START) {
-                decongest();
-            } else {
-                onQueueGrown(nowNanos);
-            }
+        } else if (roundsSinceTest == ROUNDS_THAT_SHOW_A_COMPETITOR) {
+            mode = Mode.COMPETING;
+            windowBytes = Math.clamp(renoWindowBytes, windowBytes, MOST_WINDOW_BYTES);
+            renoWindowBytes = 0;
+            peakDelayNanos = 0;
         }
     }
 
-    /** Alone, each queue begins at the same window. If it begins at ever smaller ones, another flow takes the room we make. */
-    private void onQueueGrown(long nowNanos) {
-        double onsetBytes = windowBytes * (double) (baseNanos + targetNanos(nowNanos)) / (double) latestNanos;
-        // On a short path a decongestion gives up nearly all, so a competitor shows by the queue that stays.
-        boolean isLosingRoom = baseNanos > 2 * targetNanos(nowNanos)
-                && onsetBytes + 2 * packetBytes < onsetWindowBytes * ONSET_THAT_SHOWS_A_COMPETITOR;
-        onsetWindowBytes = Math.max(onsetBytes, onsetWindowBytes * ONSET_REMEMBERED);
-        decongest();
-        renoWindowBytes = Math.max(renoWindowBytes, onsetWindowBytes);
-        if (isLosingRoom) {
-            compete();
-        }
-    }
-
-    private void compete() {
-        mode = Mode.COMPETING;
-        windowBytes = renoWindowBytes;
-        peakDelayNanos = 0;
-    }
-
-    private void decongest() {
+    /** Takes our share out of the queue, and notes the window to return to if the queue stays. */
+    private void decongest(double returnToBytes) {
         mode = Mode.DECONGESTING;
-        congestedRounds = 0;
-        renoWindowBytes = windowBytes;
+        roundsSinceTest = 0;
+        renoWindowBytes = returnToBytes;
         windowBytes = atLeastTwoPackets(windowBytes * (double) baseNanos / (double) standingNanos);
     }
 
@@ -311,23 +319,32 @@ final class YeahController {
     }
 
     private void cut(long delayNanos) {
-        onsetWindowBytes = 0;
         // The first loss is usually the overshoot of slow start, which says little about the room that there is.
         emptyRounds = hasBeenCut ? -ROUNDS_THAT_A_LOSS_IS_RECENT : 0;
         hasBeenCut = true;
-        if (mode == Mode.COMPETING) {
-            decongest();
-        }
-        renoWindowBytes = atLeastTwoPackets(renoWindowBytes * KEPT_WHILE_COMPETING);
-        if (mode == Mode.DECONGESTING) {
-            windowBytes = Math.min(windowBytes, renoWindowBytes);
+        if (mode == Mode.COMPETING || mode == Mode.DECONGESTING) {
+            cutBesideQueue();
             return;
         }
+        renoWindowBytes *= KEPT_WHILE_COMPETING;
         // YeAH takes out our share of the queue, between an eighth and a half. Slow start may have overshot by a half.
         double queuedShare = (double) delayNanos / (double) Math.max(1, standingNanos);
-        double cutShare = mode == Mode.SLOW_START ? 0.5 : Math.clamp(queuedShare, 0.125, 0.5);
+        double cutShare = mode == Mode.SLOW_START ? Math.max(0.5, queuedShare) : Math.clamp(queuedShare, 0.125, 0.5);
         mode = Mode.FAST;
         windowBytes = atLeastTwoPackets(windowBytes * (1 - cutShare));
+    }
+
+    private void cutBesideQueue() {
+        double keptBytes = atLeastTwoPackets(windowBytes * KEPT_WHILE_COMPETING);
+        if (mode == Mode.DECONGESTING) {
+            // A resent flight often meets the queue that was full, and that is the same congestion.
+            renoWindowBytes *= testFollowsLoss ? 1 : KEPT_WHILE_COMPETING;
+        } else if (roundsSinceTest >= ROUNDS_BETWEEN_TESTS) {
+            decongest(keptBytes);
+        }
+        testFollowsLoss = true;
+        peakDelayNanos = 0;
+        windowBytes = Math.min(windowBytes, keptBytes);
     }
 
     private double atLeastTwoPackets(double bytes) {

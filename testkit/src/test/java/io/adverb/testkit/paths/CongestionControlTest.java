@@ -61,9 +61,16 @@ class CongestionControlTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"0, true", "0, false", "20, true", "20, false"})
-    void sharesALinkWithCubicWhicheverCameFirst(int roundTripMillis, boolean cubicFirst) {
-        sink.linkRate(100, (roundTripMillis == 0 ? 128 : 256) * KIB);
+    @CsvSource({
+        "100, 128, 0, true",
+        "100, 128, 0, false",
+        "20, 64, 0, true",
+        "20, 64, 0, false",
+        "100, 256, 20, true",
+        "100, 256, 20, false"
+    })
+    void sharesALinkWithCubicWhicheverCameFirst(int megabits, int queueKib, int roundTripMillis, boolean cubicFirst) {
+        sink.linkRate(megabits, queueKib * KIB);
         Duration roundTrip = ofMillis(roundTripMillis).plusNanos(20_000);
         network.latency(roundTrip.dividedBy(2));
         if (!cubicFirst) {
@@ -77,14 +84,13 @@ class CongestionControlTest {
         }
         run(ofSeconds(2));
         cubic.deliveredBytes = 0;
-        Duration time = ofSeconds(roundTripMillis == 0 ? 4 : 12);
+        Duration time = ofSeconds(roundTripMillis == 0 ? 400 / megabits : 12);
 
         double ours = run(time)[0];
 
         double theirs = megabits(cubic.deliveredBytes, time);
-        // Behind a queue that was full from the start, the base round trip is overrated, which costs us room.
-        assertThat(ours / theirs).isBetween(cubicFirst ? 0.25 : 0.4, 2.5);
-        assertThat(ours + theirs).isGreaterThan(85);
+        assertThat(ours / theirs).isBetween(0.5, 2.0);
+        assertThat(ours + theirs).isGreaterThan(0.85 * megabits);
     }
 
     @Test
@@ -147,6 +153,27 @@ class CongestionControlTest {
         assertThat(flow.resentShare()).as("with the overshoot of slow start").isLessThan(0.25);
     }
 
+    /** The hosts take turns on one processor, so a round trip takes 0.6 ms with no queue. */
+    @Test
+    void randomLossBetweenBusyHostsIsNotTakenForAnOverflow() {
+        sink.linkRate(8000, 4096 * KIB);
+        Rule loss = network.faults().drop(network.faults().atRate(0.01));
+        Node sender = network.addHost().mtuBytes(1500).addNode();
+        flows.add(new BulkFlow(sender, receiver, WRITE));
+        for (long nanos = 2_000_000; nanos < 200_000_000; nanos += 600_000) {
+            network.after(Duration.ofNanos(nanos), receiver::pause);
+            network.after(Duration.ofNanos(nanos), sender::resume);
+            network.after(Duration.ofNanos(nanos + 300_000), sender::pause);
+            network.after(Duration.ofNanos(nanos + 300_000), receiver::resume);
+        }
+        run(ofMillis(30));
+
+        // With any window, a round trip delivers only the packets before its first loss.
+        double most = megabits(100 * KIB, Duration.ofNanos(600_000));
+        assertThat(run(ofMillis(150))[0]).isGreaterThan(0.4 * most);
+        assertThat(loss.hits()).isGreaterThan(50);
+    }
+
     /** The queue stands for a stock socket buffer, which the UDP link marks in the same way. */
     @ParameterizedTest
     @EnumSource(names = {"WRITE", "READ"})
@@ -164,6 +191,9 @@ class CongestionControlTest {
         assertThat(Arrays.stream(rates).min().orElseThrow()).isGreaterThan(0.4 * 1900 / 32);
         assertThat(receiver.count(Counter.CONGESTION_NOTIFICATIONS_SENT)).isPositive();
         assertThat(sink.downlink().drops()).isLessThan(drops + 10);
+        assertThat(flows.stream().mapToDouble(BulkFlow::resentShare).average().orElseThrow())
+                .as("with the first flights, which all start at once")
+                .isLessThan(0.1);
     }
 
     @Test
