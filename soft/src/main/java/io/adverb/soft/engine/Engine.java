@@ -160,10 +160,17 @@ public final class Engine implements CmDevice, LocalHost {
         boolean outermost = announce();
         synchronized (lock) {
             checkOpen(begin(outermost));
+            boolean held = false;
             try {
-                return queuePair.postSends(requests, from, to);
+                int posted = queuePair.postSends(requests, from, to);
+                long bytes = 0;
+                for (int index = from; index < from + posted; index++) {
+                    bytes += requests[index].lengthBytes;
+                }
+                held = posted == to - from && holds(queuePair, posted, bytes);
+                return posted;
             } finally {
-                end(outermost, mayCork(queuePair));
+                end(outermost, held);
             }
         }
     }
@@ -181,10 +188,13 @@ public final class Engine implements CmDevice, LocalHost {
         boolean outermost = announce();
         synchronized (lock) {
             checkOpen(begin(outermost));
+            boolean held = false;
             try {
-                return queuePair.postSend(operation, id, key, address, bytes, remoteKey, remoteAddress);
+                boolean posted = queuePair.postSend(operation, id, key, address, bytes, remoteKey, remoteAddress);
+                held = posted && holds(queuePair, 1, bytes);
+                return posted;
             } finally {
-                end(outermost, mayCork(queuePair));
+                end(outermost, held);
             }
         }
     }
@@ -439,22 +449,20 @@ public final class Engine implements CmDevice, LocalHost {
     /**
      * Sends what a step queued. A step within another leaves that to the outer one.
      *
-     * @param mayCork whether a stream's packets may wait for the next post's
+     * @param held whether the step was a post that waits for the next
      */
-    void end(boolean outermost, boolean mayCork) {
+    void end(boolean outermost, boolean held) {
         if (!outermost) {
             return;
         }
         try {
-            long packetsBefore = roce.sentPackets();
-            long bytesBefore = roce.sentPayloadBytes();
-            roce.transmit();
-            long packets = roce.sentPackets() - packetsBefore;
-            if (!mayCork || !cork.holds(packets, roce.sentPayloadBytes() - bytesBefore, nowNanos())) {
+            if (!held) {
+                long packetsBefore = roce.sentPackets();
+                roce.transmit();
                 flush();
-            }
-            if (packets > 0 && networkQuiet) {
-                networkQuiet = false;
+                if (networkQuiet && roce.sentPackets() != packetsBefore) {
+                    networkQuiet = false;
+                }
             }
         } finally {
             endTurn();
@@ -518,12 +526,14 @@ public final class Engine implements CmDevice, LocalHost {
         }
     }
 
-    /** The other types complete as they are sent. */
-    private boolean mayCork(QueuePairContext queuePair) {
+    /** Tells whether a post's requests wait for the next post's. Those of the other types complete as they are sent. */
+    private boolean holds(QueuePairContext queuePair, int requests, long bytes) {
         return queuePair.spec.type() == QueuePair.Type.RELIABLE
                 && link.type() == LinkType.UDP
                 && holdsAcks
-                && runner.willTurnSoon();
+                && !networkQuiet
+                && runner.willTurnSoon()
+                && cork.holds(requests, bytes, queuePair.sends().tail - queuePair.sends().head, nowNanos());
     }
 
     private void judgeNetwork(LocalTransport near) {

@@ -107,18 +107,18 @@ class ThreadRunnerTest {
             stopped.connect(near.pair.number());
             near.connect(stopped.pair.number());
             standByForEver(stopped);
-            postWrites(stopped, near, Cork.BURST_PACKETS + 10);
+            postWrites(stopped, near, Cork.BURST_REQUESTS + 10);
             Counters counters = stopped.engine.link().counters();
-            assertThat(counters.get(Counter.PACKETS_SENT)).isEqualTo(Cork.BURST_PACKETS);
+            assertThat(counters.get(Counter.PACKETS_SENT)).isEqualTo(Cork.BURST_REQUESTS);
             stopped.engine.runner().progress();
-            assertThat(counters.get(Counter.PACKETS_SENT)).isEqualTo(Cork.BURST_PACKETS + 10);
+            assertThat(counters.get(Counter.PACKETS_SENT)).isEqualTo(Cork.BURST_REQUESTS + 10);
         }
     }
 
     @Test
     void theTailOfAStreamLeavesThoughTheProgramNeverPollsAgain() throws InterruptedException {
         connect();
-        int posts = Cork.BURST_PACKETS + 10;
+        int posts = Cork.BURST_REQUESTS + 10;
         for (int round = 1; round <= 100; round++) {
             near.region.segment().set(ValueLayout.JAVA_LONG, 0, round);
             near.engine.runner().progress();
