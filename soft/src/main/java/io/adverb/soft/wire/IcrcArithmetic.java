@@ -8,6 +8,9 @@ final class IcrcArithmetic {
     /** Entry {@code 256 * n + b} is the state after byte b and n zero bytes. */
     private static final int[] SLICES = slices();
 
+    /** Entry {@code 256 * n + b} is the state that four zero bytes turn into b at byte n. */
+    private static final int[] UNDOING = undoing();
+
     private IcrcArithmetic() {}
 
     /** Returns the CRC's state after four more bytes, given little-endian. */
@@ -18,6 +21,20 @@ final class IcrcArithmetic {
     /** Returns the CRC's state after eight more bytes, given little-endian. */
     static int update(int state, long bytes) {
         return advance(state ^ (int) bytes, 4) ^ advance((int) (bytes >>> 32), 0);
+    }
+
+    /** Returns the CRC's state after sixteen more bytes. Only a quarter of the work has to wait for the state before. */
+    static int update(int state, long first, long second) {
+        int rest = advance((int) (first >>> 32), 8) ^ advance((int) second, 4) ^ advance((int) (second >>> 32), 0);
+        return advance(state ^ (int) first, 12) ^ rest;
+    }
+
+    /** Returns the state that four zero bytes turn into this one. */
+    static int beforeZeros(int state) {
+        return UNDOING[state & 0xff]
+                ^ UNDOING[256 + (state >>> 8 & 0xff)]
+                ^ UNDOING[512 + (state >>> 16 & 0xff)]
+                ^ UNDOING[768 + (state >>> 24)];
     }
 
     /** Returns the change to one word that changes the CRC by so much, given the words from that one to the end. */
@@ -48,7 +65,7 @@ final class IcrcArithmetic {
     }
 
     private static int[] slices() {
-        int[] table = new int[8 * 256];
+        int[] table = new int[16 * 256];
         for (int value = 0; value < 256; value++) {
             int state = value;
             for (int bit = 0; bit < 8; bit++) {
@@ -62,6 +79,22 @@ final class IcrcArithmetic {
         return table;
     }
 
+    private static int[] undoing() {
+        int[] table = new int[4 * 256];
+        for (int index = 0; index < table.length; index++) {
+            table[index] = wordEarlier((index & 0xff) << 8 * (index >> 8));
+        }
+        return table;
+    }
+
+    /** Divides by x to the power of 32. */
+    private static int wordEarlier(int state) {
+        for (int bit = 0; bit < 32; bit++) {
+            state = state < 0 ? (state ^ POLYNOMIAL) << 1 | 1 : state << 1;
+        }
+        return state;
+    }
+
     /** Apart, so that only a process that meets an unexpected ID builds it. */
     private static final class Inverses {
         /** Entry n is x to the power of -32n. */
@@ -71,9 +104,7 @@ final class IcrcArithmetic {
             int power = ONE;
             for (int words = 0; words < BY_WORDS.length; words++) {
                 BY_WORDS[words] = power;
-                for (int bit = 0; bit < 32; bit++) {
-                    power = power < 0 ? (power ^ POLYNOMIAL) << 1 | 1 : power << 1;
-                }
+                power = wordEarlier(power);
             }
         }
     }

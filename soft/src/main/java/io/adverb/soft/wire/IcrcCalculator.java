@@ -126,19 +126,26 @@ public final class IcrcCalculator {
         }
         long first = buffer.getLong(offset);
         if (packetBytes <= SHORT_PACKET_BYTES) {
-            state = update(state, first | CONGESTION_BITS);
-            int done = Long.BYTES;
-            for (; done + Long.BYTES <= packetBytes; done += Long.BYTES) {
-                state = update(state, buffer.getLong(offset + done));
-            }
-            return ~(done < packetBytes ? update(state, buffer.getInt(offset + done)) : state);
+            return ~afterShortPacket(update(state, first | CONGESTION_BITS), offset + Long.BYTES, offset + packetBytes);
         }
         // CRC32 cannot be given a state to start from, but folding that state into the first word has the same effect.
         buffer.putLong(offset, (first | CONGESTION_BITS) ^ Integer.toUnsignedLong(~state));
+        // It takes what does not fill 16 bytes one by one. A full packet fills them only with its ICRC, so that is summed too.
         crc.reset();
-        crc.update(view.limit(offset + packetBytes).position(offset));
+        crc.update(view.limit(offset + packetBytes + Icrc.BYTES).position(offset));
         buffer.putLong(offset, first);
-        return (int) crc.getValue();
+        return ~(IcrcArithmetic.beforeZeros(~(int) crc.getValue()) ^ buffer.getInt(offset + packetBytes));
+    }
+
+    private int afterShortPacket(int state, int from, int to) {
+        for (; to - from >= 2 * Long.BYTES; from += 2 * Long.BYTES) {
+            state = update(state, buffer.getLong(from), buffer.getLong(from + Long.BYTES));
+        }
+        if (to - from >= Long.BYTES) {
+            state = update(state, buffer.getLong(from));
+            from += Long.BYTES;
+        }
+        return from < to ? update(state, buffer.getInt(from)) : state;
     }
 
     /** Runs the CRC over the IP and UDP headers, with ones in the fields that routers may change. */
