@@ -5,7 +5,7 @@ import io.adverb.linux.Errno;
 import io.adverb.linux.ErrnoException;
 import io.adverb.run.program.CommandError;
 import io.adverb.run.program.Log;
-import io.adverb.soft.link.Link;
+import io.adverb.soft.wire.Packet;
 import io.adverb.spi.InUseException;
 
 /** Turns the adapter's exceptions into the kernel's error numbers. */
@@ -17,7 +17,7 @@ public final class ErrnoMapping {
         // No errno could tell the user that something else holds the RoCE port, or what the system refused us.
         if (failure instanceof RdmaException rdma
                 && (rdma.reason() == RdmaException.Reason.SYSTEM
-                        || String.valueOf(rdma.getMessage()).contains(Integer.toString(Link.ROCE_PORT)))) {
+                        || String.valueOf(rdma.getMessage()).contains(Integer.toString(Packet.ROCE_PORT)))) {
             log.say(String.valueOf(rdma.getMessage()));
         }
         if (failure instanceof IllegalArgumentException

@@ -19,9 +19,6 @@ import org.jspecify.annotations.Nullable;
  * Failures are {@link io.adverb.RdmaException}s that name the cause and a remedy.
  */
 public interface Link extends AutoCloseable {
-    /** The UDP port of RoCEv2. */
-    int ROCE_PORT = 4791;
-
     /** Slots are 1 to this, but for a few more that only the portable link takes. */
     int MAX_SLOT = 250;
 

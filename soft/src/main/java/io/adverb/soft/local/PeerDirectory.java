@@ -7,6 +7,7 @@ import io.adverb.linux.ErrnoException;
 import io.adverb.linux.Sockets;
 import io.adverb.linux.UdpSocketTable;
 import io.adverb.soft.link.Link;
+import io.adverb.soft.wire.Packet;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.util.HashMap;
@@ -78,7 +79,7 @@ final class PeerDirectory {
     /** Slots are per user, so on an address that someone else holds, the same slot is another device. */
     private void checkNotForeign(InetAddress address) throws NotLocal {
         int family = address instanceof Inet4Address ? Sockets.AF_INET : Sockets.AF_INET6;
-        for (UdpSocketTable.Entry holder : UdpSocketTable.boundTo(family, Link.ROCE_PORT)) {
+        for (UdpSocketTable.Entry holder : UdpSocketTable.boundTo(family, Packet.ROCE_PORT)) {
             if (holder.address().equals(address) && holder.user() != transport.user) {
                 throw new NotLocal("it belongs to another user");
             }

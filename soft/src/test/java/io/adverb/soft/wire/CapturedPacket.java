@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.adverb.linux.InetSockets;
-import io.adverb.soft.link.Link;
+import io.adverb.soft.wire.Packet;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -41,7 +41,7 @@ public final class CapturedPacket {
 
     static boolean isRoce(byte[] ipPacket) {
         CapturedPacket packet = new CapturedPacket(ipPacket);
-        return ipPacket[packet.isIpv4() ? 9 : 6] == 17 && packet.half(packet.udp() + 2) == Link.ROCE_PORT;
+        return ipPacket[packet.isIpv4() ? 9 : 6] == 17 && packet.half(packet.udp() + 2) == Packet.ROCE_PORT;
     }
 
     public byte[] ipPacket() {

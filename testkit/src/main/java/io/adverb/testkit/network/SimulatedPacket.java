@@ -1,8 +1,8 @@
 package io.adverb.testkit.network;
 
-import io.adverb.soft.link.Link;
 import io.adverb.soft.wire.Ecn;
 import io.adverb.soft.wire.Icrc;
+import io.adverb.soft.wire.Packet;
 import java.lang.foreign.MemorySegment;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -58,7 +58,7 @@ public final class SimulatedPacket {
             ip.putShort((short) udpBytes).put(UDP).put((byte) header.hopLimit);
         }
         ip.put(header.source.getAddress()).put(header.destination.getAddress());
-        ip.putShort((short) Link.ROCE_PORT).putShort((short) Link.ROCE_PORT);
+        ip.putShort((short) Packet.ROCE_PORT).putShort((short) Packet.ROCE_PORT);
         ip.putShort((short) udpBytes).putShort((short) 0).put(transport);
         return new SimulatedPacket(sender, header, ip.array(), sentNanos);
     }

@@ -8,6 +8,7 @@ import io.adverb.soft.cm.message.MadFields.Req;
 import io.adverb.soft.link.Flow;
 import io.adverb.soft.link.Link;
 import io.adverb.soft.link.udp.UdpLink;
+import io.adverb.soft.wire.Packet;
 import io.adverb.soft.wire.ServiceSpace;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -49,7 +50,7 @@ public final class Flood {
                 if (number % 8 == 0) {
                     byte[] junk = new byte[16 + 4 * random.nextInt(300)];
                     random.nextBytes(junk);
-                    socket.send(new DatagramPacket(junk, random.nextInt(junk.length), target, Link.ROCE_PORT));
+                    socket.send(new DatagramPacket(junk, random.nextInt(junk.length), target, Packet.ROCE_PORT));
                     // This copy has a right ICRC, and so reaches the parser.
                     long offset = flow.reserve(junk.length);
                     flow.buffer().segment().asSlice(offset).copyFrom(MemorySegment.ofArray(junk));

@@ -3,9 +3,9 @@ package io.adverb.soft.link.capture;
 import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Counters;
 import io.adverb.soft.link.Envelope;
-import io.adverb.soft.link.Link;
 import io.adverb.soft.wire.Icrc;
 import io.adverb.soft.wire.IcrcCalculator;
+import io.adverb.soft.wire.Packet;
 import io.adverb.soft.wire.PacketBuffer;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -86,7 +86,7 @@ final class Frames {
             putIpv6(envelope, udpBytes);
         }
         int udp = out.position();
-        out.putShort((short) SOURCE_PORT).putShort((short) Link.ROCE_PORT);
+        out.putShort((short) SOURCE_PORT).putShort((short) Packet.ROCE_PORT);
         out.putShort((short) udpBytes).putShort((short) 0);
         int packet = out.position();
         MemorySegment.copy(from.segment(), offset, memory, packet, packetBytes);

@@ -1,7 +1,7 @@
 package io.adverb.soft.link.portable;
 
 import io.adverb.soft.journal.Journal;
-import io.adverb.soft.link.Link;
+import io.adverb.soft.wire.Packet;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -45,7 +45,7 @@ final class Channels {
     }
 
     static DatagramChannel toReceive(InetAddress address) throws IOException {
-        DatagramChannel channel = bind(address, Link.ROCE_PORT);
+        DatagramChannel channel = bind(address, Packet.ROCE_PORT);
         wish(channel, StandardSocketOptions.SO_RCVBUF, BUFFER_BYTES);
         channel.configureBlocking(true);
         return channel;

@@ -4,9 +4,9 @@ import io.adverb.RdmaException;
 import io.adverb.RdmaException.Reason;
 import io.adverb.soft.journal.Journal;
 import io.adverb.soft.link.HostAddress;
-import io.adverb.soft.link.Link;
 import io.adverb.soft.link.Route;
 import io.adverb.soft.wire.Gid;
+import io.adverb.soft.wire.Packet;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.Inet6Address;
@@ -95,7 +95,7 @@ final class Interfaces {
                 probe.bind(new InetSocketAddress(from.address(), 0));
             }
             probe.connect(
-                    new InetSocketAddress(from == null ? destination : scoped(destination, from), Link.ROCE_PORT));
+                    new InetSocketAddress(from == null ? destination : scoped(destination, from), Packet.ROCE_PORT));
             HostAddress chosen = from != null ? from : local(probe.socket().getLocalAddress());
             return new Route(chosen.address(), chosen.interfaceMtuBytes());
         } catch (IOException e) {

@@ -1,7 +1,7 @@
 package io.adverb.soft.link.portable;
 
-import io.adverb.soft.link.Link;
 import io.adverb.soft.link.Receiver;
+import io.adverb.soft.wire.Packet;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -32,7 +32,7 @@ final class PortChecks {
         DatagramChannel channel = null;
         try {
             channel = Channels.open(host);
-            channel.connect(new InetSocketAddress(host, Link.ROCE_PORT)).write(ByteBuffer.allocate(1));
+            channel.connect(new InetSocketAddress(host, Packet.ROCE_PORT)).write(ByteBuffer.allocate(1));
             checks.put(host, new Check(channel, nowNanos + PATIENCE_NANOS));
         } catch (IOException noWayThere) {
             Channels.close(channel);

@@ -9,6 +9,7 @@ import io.adverb.soft.wire.Gid;
 import io.adverb.soft.wire.Icrc;
 import io.adverb.soft.wire.IcrcCalculator;
 import io.adverb.soft.wire.PacketBuffer;
+import io.adverb.soft.wire.Packet;
 import java.lang.foreign.Arena;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -40,7 +41,7 @@ final class PortableSender {
             this.source = source;
             destination = Gid.of(vector.destination());
             target = new InetSocketAddress(
-                    Interfaces.scoped(vector.destination(), source.sockets.local), Link.ROCE_PORT);
+                    Interfaces.scoped(vector.destination(), source.sockets.local), Packet.ROCE_PORT);
             trafficClass = vector.trafficClass();
         }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Link;
+import io.adverb.soft.wire.Packet;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -15,7 +16,7 @@ import org.junit.jupiter.api.Test;
 
 class FullHeapTest {
     private static final InetSocketAddress STATION =
-            new InetSocketAddress(InetAddress.ofLiteral("127.0.0.77"), Link.ROCE_PORT);
+            new InetSocketAddress(InetAddress.ofLiteral("127.0.0.77"), Packet.ROCE_PORT);
 
     private static Object[] ballast;
 

@@ -14,6 +14,7 @@ import io.adverb.linux.UdpSocketTable;
 import io.adverb.soft.link.Link;
 import io.adverb.soft.link.PortClaim;
 import io.adverb.soft.link.udp.host.SocketErrors;
+import io.adverb.soft.wire.Packet;
 import io.adverb.soft.wire.ServiceSpace;
 import java.io.IOException;
 import java.net.DatagramSocket;
@@ -109,7 +110,7 @@ class ClaimsTest extends LinkFixture {
     void anotherProgramOnTheRocePortIsNamed() throws IOException {
         Link link = station().link;
 
-        try (DatagramSocket _ = new DatagramSocket(Link.ROCE_PORT, here)) {
+        try (DatagramSocket _ = new DatagramSocket(Packet.ROCE_PORT, here)) {
             assertFails(Reason.ADDRESS_IN_USE, "by another program", () -> link.bind(here));
         }
         link.bind(here);

@@ -16,6 +16,7 @@ import io.adverb.soft.link.Route;
 import io.adverb.soft.link.udp.EchoProcess.Device;
 import io.adverb.soft.link.udp.Station.Unreachable;
 import io.adverb.soft.link.udp.sharing.StrayMessage;
+import io.adverb.soft.wire.Packet;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.DatagramSocket;
@@ -79,7 +80,7 @@ class NamespaceTest extends LinkFixture {
         Station listener = station();
         run("ip address add 10.8.0.1 dev lo");
         for (InetAddress held : List.of(ip("127.0.0.1"), ip("10.8.0.1"))) {
-            try (DatagramSocket _ = new DatagramSocket(Link.ROCE_PORT, held)) {
+            try (DatagramSocket _ = new DatagramSocket(Packet.ROCE_PORT, held)) {
                 assertFails(Reason.ADDRESS_IN_USE, "another program", () -> listener.link.bind(ip("0.0.0.0")));
             }
         }

@@ -10,13 +10,13 @@ import io.adverb.soft.link.Claim;
 import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Envelope;
 import io.adverb.soft.link.Flow;
-import io.adverb.soft.link.Link;
 import io.adverb.soft.link.Receiver;
 import io.adverb.soft.link.udp.Station.Arrival;
 import io.adverb.soft.link.udp.Station.Unreachable;
 import io.adverb.soft.link.udp.io.UdpFlow;
 import io.adverb.soft.link.udp.io.UdpOptions;
 import io.adverb.soft.wire.Icrc;
+import io.adverb.soft.wire.Packet;
 import io.adverb.soft.wire.PacketBuffer;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -179,7 +179,7 @@ class TrafficTest extends LinkFixture {
         for (int i = 0; i < 2 * badLengths.length; i++) {
             byte[] noise = new byte[i < badLengths.length ? badLengths[i] : 16 * i];
             random.nextBytes(noise);
-            junk.send(new DatagramPacket(noise, noise.length, there, Link.ROCE_PORT));
+            junk.send(new DatagramPacket(noise, noise.length, there, Packet.ROCE_PORT));
             sender.send(flow, Packets.to(receiver.slot(), 20));
             assertThat(receiver.next().packet()).hasSize(20);
         }
@@ -323,7 +323,7 @@ class TrafficTest extends LinkFixture {
     }
 
     private DatagramSocket plainReceiver() throws IOException {
-        DatagramSocket socket = own(new DatagramSocket(Link.ROCE_PORT, there));
+        DatagramSocket socket = own(new DatagramSocket(Packet.ROCE_PORT, there));
         socket.setSoTimeout(20_000);
         return socket;
     }
@@ -341,7 +341,7 @@ class TrafficTest extends LinkFixture {
                     .putInt(0x4011_0000)
                     .put(here.getAddress())
                     .put(there.getAddress())
-                    .putInt(datagram.getPort() << 16 | Link.ROCE_PORT)
+                    .putInt(datagram.getPort() << 16 | Packet.ROCE_PORT)
                     .putInt(udpBytes << 16)
                     .put(Arrays.copyOf(datagram.getData(), datagram.getLength()));
             int id = 0;

@@ -7,8 +7,8 @@ import io.adverb.linux.Errno;
 import io.adverb.linux.ErrnoException;
 import io.adverb.linux.InetSockets;
 import io.adverb.linux.Sockets;
-import io.adverb.soft.link.Link;
 import io.adverb.soft.link.Route;
+import io.adverb.soft.wire.Packet;
 import java.net.Inet4Address;
 import java.net.Inet6Address;
 import java.net.InetAddress;
@@ -71,7 +71,7 @@ public final class Routes {
                     Sockets.setOption(socket, Sockets.IPV6_MULTICAST_IF, source.interfaceIndex());
                 }
             }
-            InetSockets.connect(socket, destination, Link.ROCE_PORT);
+            InetSockets.connect(socket, destination, Packet.ROCE_PORT);
             InetAddress chosen = InetSockets.localAddress(socket);
             if (chosen.isAnyLocalAddress()) {
                 throw new ErrnoException("choosing a source address", Errno.EADDRNOTAVAIL);

@@ -8,7 +8,7 @@ import io.adverb.linux.Sockets;
 import io.adverb.linux.Syscall;
 import io.adverb.linux.UdpSocketTable;
 import io.adverb.soft.link.HostAddress;
-import io.adverb.soft.link.Link;
+import io.adverb.soft.wire.Packet;
 import java.io.File;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -89,10 +89,10 @@ public final class SocketErrors {
         List<UdpSocketTable.Entry> sockets = new ArrayList<>();
         try {
             if (address instanceof Inet4Address) {
-                sockets.addAll(UdpSocketTable.boundTo(Sockets.AF_INET, Link.ROCE_PORT));
+                sockets.addAll(UdpSocketTable.boundTo(Sockets.AF_INET, Packet.ROCE_PORT));
             }
             // An IPv6 wildcard may hold IPv4 too.
-            sockets.addAll(UdpSocketTable.boundTo(Sockets.AF_INET6, Link.ROCE_PORT));
+            sockets.addAll(UdpSocketTable.boundTo(Sockets.AF_INET6, Packet.ROCE_PORT));
         } catch (ErrnoException e) {
             return null;
         }

@@ -5,11 +5,11 @@ import io.adverb.linux.ErrnoException;
 import io.adverb.linux.InetSockets;
 import io.adverb.linux.Sockets;
 import io.adverb.soft.link.Envelope;
-import io.adverb.soft.link.Link;
 import io.adverb.soft.link.Receiver;
 import io.adverb.soft.link.udp.host.SocketErrors;
 import io.adverb.soft.link.udp.reactor.Pollable;
 import io.adverb.soft.wire.Gid;
+import io.adverb.soft.wire.Packet;
 import io.adverb.soft.wire.PacketBuffer;
 import java.net.InetAddress;
 
@@ -58,7 +58,7 @@ public class ReceiveSocket extends Pollable {
             Sockets.trySetOption(socket, Sockets.UDP_GRO, 1);
         }
         try {
-            InetSockets.bind(socket, address, Link.ROCE_PORT);
+            InetSockets.bind(socket, address, Packet.ROCE_PORT);
         } catch (ErrnoException e) {
             throw e.errno() == Errno.EADDRINUSE ? SocketErrors.rocePortHeld(address, e) : e;
         }

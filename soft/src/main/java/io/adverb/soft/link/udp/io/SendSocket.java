@@ -6,12 +6,12 @@ import io.adverb.linux.InetSockets;
 import io.adverb.linux.MessageHeaders;
 import io.adverb.linux.SocketFilter;
 import io.adverb.linux.Sockets;
-import io.adverb.soft.link.Link;
 import io.adverb.soft.link.Receiver;
 import io.adverb.soft.link.udp.host.LocalAddress;
 import io.adverb.soft.link.udp.reactor.Pollable;
 import io.adverb.soft.wire.Ecn;
 import io.adverb.soft.wire.Gid;
+import io.adverb.soft.wire.Packet;
 import java.util.random.RandomGenerator;
 
 /**
@@ -46,9 +46,9 @@ public final class SendSocket extends Pollable {
     /** Addresses a datagram to the RoCE port of a host. */
     public static void address(MessageHeaders datagrams, int index, Gid destination, int scope) {
         if (destination.isIpv4()) {
-            datagrams.setIpv4Peer(index, (int) destination.low(), Link.ROCE_PORT);
+            datagrams.setIpv4Peer(index, (int) destination.low(), Packet.ROCE_PORT);
         } else {
-            datagrams.setIpv6Peer(index, destination.high(), destination.low(), scope, Link.ROCE_PORT);
+            datagrams.setIpv6Peer(index, destination.high(), destination.low(), scope, Packet.ROCE_PORT);
         }
     }
 

@@ -3,11 +3,11 @@ package io.adverb.soft.link.udp.sharing;
 import io.adverb.linux.ErrnoException;
 import io.adverb.linux.Netlink;
 import io.adverb.linux.UdpSocketTable;
-import io.adverb.soft.link.Link;
 import io.adverb.soft.link.Receiver;
 import io.adverb.soft.link.udp.reactor.Pollable;
 import io.adverb.soft.link.udp.reactor.Reactor;
 import io.adverb.soft.link.udp.reactor.ScheduledTask;
+import io.adverb.soft.wire.Packet;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.random.RandomGenerator;
@@ -90,7 +90,7 @@ public final class DepartureWatch implements ScheduledTask {
 
     private final class Departures extends Pollable {
         Departures() {
-            super(UdpSocketTable.watchCloses(Link.ROCE_PORT));
+            super(UdpSocketTable.watchCloses(Packet.ROCE_PORT));
         }
 
         @Override
