@@ -16,7 +16,7 @@ sealed interface NetworkPath {
 
     Placement.Ends prepare(Run run) throws IOException, InterruptedException;
 
-    /** Through a router whose way to the far end has a token bucket with a drop-tail queue. The MTU is 1500. */
+    /** Through a router that has a token bucket with a drop-tail queue each way. The MTU is 1500. */
     record Shaped(int megabitsPerSecond, int queueKibibytes) implements NetworkPath {
         @Override
         public String label() {
@@ -34,10 +34,12 @@ sealed interface NetworkPath {
             far.ip("route add 10.47.92.0/30 via 10.47.92.6 congctl cubic");
             run.start(router.enter(), "sh", "-c", "echo 1 >/proc/sys/net/ipv4/ip_forward")
                     .finish();
-            String bucket = "qdisc add dev far root tbf rate %dmbit burst 16k limit %dk"
-                    .formatted(megabitsPerSecond, queueKibibytes);
-            run.start(router.enter(), Run.tool("tc", "iproute2"), List.of(bucket.split(" ")))
-                    .finish();
+            for (String device : List.of("near", "far")) {
+                String bucket = "qdisc add dev %s root tbf rate %dmbit burst 16k limit %dk"
+                        .formatted(device, megabitsPerSecond, queueKibibytes);
+                run.start(router.enter(), Run.tool("tc", "iproute2"), List.of(bucket.split(" ")))
+                        .finish();
+            }
             return new Placement.Ends(near.enter(), far.enter(), "10.47.92.5", DEVICE);
         }
     }
