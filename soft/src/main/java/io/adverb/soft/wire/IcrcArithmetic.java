@@ -82,7 +82,7 @@ final class IcrcArithmetic {
     private static int[] undoing() {
         int[] table = new int[4 * 256];
         for (int index = 0; index < table.length; index++) {
-            table[index] = wordEarlier((index & 0xff) << 8 * (index >> 8));
+            table[index] = wordEarlier((index & 0xff) << (8 * (index >> 8)));
         }
         return table;
     }

@@ -130,7 +130,8 @@ public final class IcrcCalculator {
         }
         // CRC32 cannot be given a state to start from, but folding that state into the first word has the same effect.
         buffer.putLong(offset, (first | CONGESTION_BITS) ^ Integer.toUnsignedLong(~state));
-        // It takes what does not fill 16 bytes one by one. A full packet fills them only with its ICRC, so that is summed too.
+        // It takes what does not fill 16 bytes one by one. A full packet fills them only with its ICRC, so that is
+        // summed too.
         crc.reset();
         crc.update(view.limit(offset + packetBytes + Icrc.BYTES).position(offset));
         buffer.putLong(offset, first);

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.adverb.linux.InetSockets;
-import io.adverb.soft.wire.Packet;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
