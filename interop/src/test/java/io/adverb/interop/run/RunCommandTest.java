@@ -110,7 +110,7 @@ class RunCommandTest {
     }
 
     private int datagramsAfterPingPong(String link) {
-        try (RunShell session = new RunShell(host::start, "127.0.0.1", link)) {
+        try (RunShell session = new RunShell(host::start, "127.0.0.1", "--link=" + link)) {
             Tool.symmetric("ibv_rc_pingpong -g GID -p PORT -e -n 100", "100 iters in")
                     .assertWorks(session, session);
             return Integer.parseInt(session.run("awk '/^Udp: [0-9]/ { print $2 }' /proc/net/snmp")

@@ -32,12 +32,12 @@ final class RunShell implements DeviceSite, AutoCloseable {
     private final int agentId;
 
     RunShell(Function<String[], Child> host, String address) {
-        this(host, address, "auto");
+        this(host, address, "--link=auto");
     }
 
-    RunShell(Function<String[], Child> host, String address, String link) {
+    RunShell(Function<String[], Child> host, String address, String option) {
         this.address = address;
-        adverb = host.apply(Unprivileged.adverb("run", "--address", address, "--link", link, "--", "sh", "-c", SERVE))
+        adverb = host.apply(Unprivileged.adverb("run", "--address", address, option, "--", "sh", "-c", SERVE))
                 .withPatience(Duration.ofSeconds(LIMIT_SECONDS + 10));
         agentId = Integer.parseInt(adverb.awaitOutput("^ready (\\d+)\n").group(1));
     }

@@ -43,8 +43,8 @@ class StockToolsTest {
 
     private static Stream<DynamicTest> underTwoRuns(String link) {
         NamespaceHost host = new NamespaceHost("two");
-        RunShell first = new RunShell(host::start, LOOPBACK, link);
-        RunShell second = new RunShell(host::start, LOOPBACK, link);
+        RunShell first = new RunShell(host::start, LOOPBACK, "--link=" + link);
+        RunShell second = new RunShell(host::start, LOOPBACK, "--link=" + link);
         return everyTool(first, second)
                 .onClose(first::close)
                 .onClose(second::close)
