@@ -325,6 +325,11 @@ public final class CompletionQueue implements AutoCloseable, Selectable {
         }
 
         @Override
+        boolean nap(long mostNanos) {
+            return driver.nap(mostNanos);
+        }
+
+        @Override
         boolean arm() {
             driver.arm(false);
             return true;

@@ -7,8 +7,8 @@ import java.util.concurrent.TimeUnit;
 
 /** Something that a thread can wait for, and the one way in which all waiting is done. */
 abstract class Condition {
-    private static final long FIRST_NAP_NANOS = 20_000;
-    private static final long LONGEST_NAP_NANOS = 1_000_000;
+    private static final long FIRST_PAUSE_NANOS = 20_000;
+    private static final long LONGEST_PAUSE_NANOS = 1_000_000;
 
     private final boolean forData;
 
@@ -28,6 +28,11 @@ abstract class Condition {
         return true;
     }
 
+    /** See {@link io.adverb.spi.CompletionQueueDriver#nap}. */
+    boolean nap(long mostNanos) {
+        return false;
+    }
+
     /** Lends the waiting thread to the device. */
     void progress(DeviceDriver driver) {
         driver.progress();
@@ -42,17 +47,27 @@ abstract class Condition {
     final boolean await(Device device, long deadlineNanos) throws InterruptedException {
         checkInterrupt();
         DeviceDriver driver = device.driver;
-        return holds() || spin(driver, deadlineNanos) || sleep(driver, deadlineNanos);
+        return holds() || spin(driver, deadlineNanos) || napUntilItHolds(driver, deadlineNanos) || sleep(driver, deadlineNanos);
     }
 
     private boolean spin(DeviceDriver driver, long deadlineNanos) {
         return Spin.until(this, driver, forData ? Math.min(deadlineNanos - driver.nanoTime(), driver.spinNanos()) : 0);
     }
 
+    /** The first nap may end at an acknowledgement, which is no completion on a queue of receives. */
+    private boolean napUntilItHolds(DeviceDriver driver, long deadlineNanos) {
+        for (int naps = 0; naps < 2 && Spin.isFailing() && nap(deadlineNanos - driver.nanoTime()); naps++) {
+            if (holds()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     private boolean sleep(DeviceDriver driver, long deadlineNanos) throws InterruptedException {
         Sleeper sleeper = Sleeper.current();
         Signal signal = signal();
-        long napNanos = FIRST_NAP_NANOS;
+        long pauseNanos = FIRST_PAUSE_NANOS;
         signal.add(sleeper);
         try {
             for (long now = driver.nanoTime(); now < deadlineNanos; now = driver.nanoTime()) {
@@ -61,12 +76,12 @@ abstract class Condition {
                 if (holds()) {
                     return true;
                 }
-                driver.sleep(sleeper, armed ? deadlineNanos : Math.min(deadlineNanos, now + napNanos), forData);
+                driver.sleep(sleeper, armed ? deadlineNanos : Math.min(deadlineNanos, now + pauseNanos), forData);
                 if (holds()) {
                     return true;
                 }
                 checkInterrupt();
-                napNanos = Math.min(napNanos * 2, LONGEST_NAP_NANOS);
+                pauseNanos = Math.min(pauseNanos * 2, LONGEST_PAUSE_NANOS);
             }
             return false;
         } finally {

@@ -43,6 +43,11 @@ class Spin {
                         && CURRENT.get().repeat(condition, driver, nanos));
     }
 
+    /** Tells whether the calling thread's spins are failing for want of a core, so that most are skipped. */
+    static boolean isFailing() {
+        return !Thread.currentThread().isVirtual() && CURRENT.get().skipsAfterFailure > 0;
+    }
+
     final boolean repeat(Condition condition, DeviceDriver driver, long nanos) {
         if (skipsLeft > 0) {
             skipsLeft--;
@@ -61,10 +66,8 @@ class Spin {
                 return true;
             }
         }
-        if (isBesideHog(nowNanos)) {
-            skipsAfterFailure = Math.min(2 * skipsAfterFailure + 1, MOST_SKIPPED_SPINS);
-            skipsLeft = skipsAfterFailure;
-        }
+        skipsAfterFailure = isBesideHog(nowNanos) ? Math.min(2 * skipsAfterFailure + 1, MOST_SKIPPED_SPINS) : 0;
+        skipsLeft = skipsAfterFailure;
         return false;
     }
 

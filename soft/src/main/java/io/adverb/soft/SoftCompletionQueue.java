@@ -81,6 +81,12 @@ final class SoftCompletionQueue implements CompletionQueueDriver {
     }
 
     @Override
+    public boolean nap(long mostNanos) {
+        runner.turnIfDue();
+        return engine.nap(ring, mostNanos);
+    }
+
+    @Override
     public void arm(boolean solicitedOnly) {
         ring.arm(solicitedOnly);
     }

@@ -24,6 +24,14 @@ public interface CompletionQueueDriver extends AutoCloseable {
     /** Hears that a poll that does not wait has found nothing, so that its caller is likely to be spinning. */
     default void onEmptyPoll() {}
 
+    /**
+     * Gives up the core for a moment in place of a spin, if the driver has a way that is cheaper than a sleep, and tells
+     * whether a poll may now find more. Nothing but the driver ends the nap early.
+     */
+    default boolean nap(long mostNanos) {
+        return false;
+    }
+
     /** Asks for one notification, at the next completion or at the next that is solicited or failed. */
     void arm(boolean solicitedOnly);
 

@@ -19,6 +19,7 @@ import io.adverb.soft.local.LocalTransport;
 import io.adverb.soft.memory.KeyObserver;
 import io.adverb.soft.memory.Keys;
 import io.adverb.soft.queue.Destination;
+import io.adverb.soft.queue.CompletionRing;
 import io.adverb.soft.queue.Limits;
 import io.adverb.soft.queue.PortState;
 import io.adverb.soft.queue.QueuePairContext;
@@ -250,6 +251,11 @@ public final class Engine implements CmDevice, LocalHost {
      */
     public boolean mayPutOffTurn() {
         return networkQuiet && local != null && !local.isRung();
+    }
+
+    /** See {@link LocalTransport#nap}. */
+    public boolean nap(CompletionRing queue, long mostNanos) {
+        return local != null && mayPutOffTurn() && local.nap(queue, mostNanos);
     }
 
     /** Returns how many local queue pairs have had traffic lately. Needs no lock. */

@@ -1,6 +1,7 @@
 package io.adverb.soft.local;
 
 import io.adverb.soft.queue.ActiveSet;
+import io.adverb.soft.queue.CompletionRing;
 import io.adverb.soft.queue.QueuePairContext;
 import io.adverb.soft.time.Timer;
 import java.util.function.IntConsumer;
@@ -77,6 +78,14 @@ final class ActiveQueuePairs {
                 queuePair.forgetPoller();
             }
         }
+    }
+
+    /** See {@link LocalTransport#nap}. */
+    boolean nap(CompletionRing queue, long mostNanos) {
+        return mostNanos >= Doorbell.NAP_NANOS
+                && all.size() == 1
+                && queue.active.sole() instanceof LocalQueuePair queuePair
+                && queuePair.nap(doorbell, queue);
     }
 
     int answerDoorbell() {

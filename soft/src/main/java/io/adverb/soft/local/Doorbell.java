@@ -1,5 +1,6 @@
 package io.adverb.soft.local;
 
+import io.adverb.linux.Futex;
 import io.adverb.soft.queue.QueuePairTable;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -15,11 +16,18 @@ import java.util.function.IntConsumer;
 final class Doorbell {
     static final int FILE_BYTES = 3 * RingLayout.PAGE_BYTES;
 
+    /** Shorter than a poller may stay away before the background thread takes over. */
+    static final long NAP_NANOS = 400_000;
+
+    private static final Futex NAPS = new Futex(NAP_NANOS);
     private static final VarHandle WORD = ValueLayout.JAVA_LONG.varHandle();
     private static final int TOP = 0;
 
     /** Changes whenever a thread of the device is about to block. A ringer wakes it once for each value. */
     private static final int SLEEP_NUMBER = 128;
+
+    /** Changes whenever a peer ends a nap. It is a futex. */
+    private static final int NAP_NUMBER = 192;
 
     private static final int MIDDLE = 256;
     private static final int BOTTOM = RingLayout.PAGE_BYTES;
@@ -65,6 +73,22 @@ final class Doorbell {
         fields.putLong(SLEEP_NUMBER, sleepNumber);
         VarHandle.fullFence();
         return !isRung();
+    }
+
+    /** Read before a queue pair asks to be woken from a nap. */
+    int napNumber() {
+        return fields.getInt(NAP_NUMBER);
+    }
+
+    /** Blocks until a peer ends the nap, and returns false if none does in time. */
+    boolean nap(int napNumber) {
+        return NAPS.await(memory.address() + NAP_NUMBER, napNumber);
+    }
+
+    /** A race can only lose a wake-up, and a nap ends by itself. */
+    void endNap() {
+        fields.putInt(NAP_NUMBER, fields.getInt(NAP_NUMBER) + 1);
+        Futex.wakeAll(memory.address() + NAP_NUMBER);
     }
 
     private void set(long offset, int bit) {

@@ -69,6 +69,11 @@ final class InboundPeer extends ControlSocket {
         }
     }
 
+    /** The caller holds a monitor as for {@link #ring}. */
+    void endNap() {
+        Objects.requireNonNull(doorbell).endNap();
+    }
+
     @Override
     void onMessage(int kind, long first, long second, int descriptor) {
         if (kind >= HELLO && kind <= ENDS) {

@@ -295,6 +295,22 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
         return true;
     }
 
+    /** Blocks until the peer writes, or for a moment, and tells whether there may be work. It stays active. */
+    boolean nap(Doorbell doorbell, CompletionRing queue) {
+        int napNumber;
+        synchronized (context) {
+            if (!receivesShort || !active) {
+                return false;
+            }
+            napNumber = doorbell.napNumber();
+            own.arm(true);
+            if (hasWork(queue == sendCompletions)) {
+                return true;
+            }
+        }
+        return doorbell.nap(napNumber);
+    }
+
     @Override
     public boolean isActive() {
         return active;
@@ -698,7 +714,7 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
             long before = progress();
             active = false;
             if (peerGoneBecause == null) {
-                own.arm();
+                own.arm(false);
             }
             attend();
             if (progress() != before && !stopped) {

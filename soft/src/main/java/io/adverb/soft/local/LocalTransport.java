@@ -15,6 +15,7 @@ import io.adverb.soft.link.Counters;
 import io.adverb.soft.link.Link;
 import io.adverb.soft.memory.Grant;
 import io.adverb.soft.memory.KeyObserver;
+import io.adverb.soft.queue.CompletionRing;
 import io.adverb.soft.queue.Destination;
 import io.adverb.soft.queue.PortState;
 import io.adverb.soft.queue.QueuePairContext;
@@ -166,6 +167,14 @@ public final class LocalTransport implements KeyObserver {
     /** Does a piece of the work of the busy queue pairs that no thread has polled since the last call. Needs no lock. */
     public void pollNeglected() {
         active.pollNeglected();
+    }
+
+    /**
+     * Blocks briefly, and cheaply, until the peer of the device's only busy queue pair writes. All else waits for the end of
+     * the nap. Returns false if there is no such queue pair on the completion queue, or nothing came. Needs no lock.
+     */
+    public boolean nap(CompletionRing queue, long mostNanos) {
+        return active.nap(queue, mostNanos);
     }
 
     /** Returns how many queue pairs have had traffic lately. Needs no lock. */

@@ -6,6 +6,7 @@ import static io.adverb.soft.local.RingLayout.ENDS_PER_FILE;
 import static io.adverb.soft.local.RingLayout.END_BYTES;
 import static io.adverb.soft.local.RingLayout.FIRST_POSITION;
 import static io.adverb.soft.local.RingLayout.LINE_BYTES;
+import static io.adverb.soft.local.RingLayout.NAPPING;
 import static io.adverb.soft.local.RingLayout.PAGE_BYTES;
 import static io.adverb.soft.local.RingLayout.PARTITION_KEY;
 import static io.adverb.soft.local.RingLayout.READABLE_DOMAIN;
@@ -37,7 +38,7 @@ final class OwnEnd {
 
     private final ByteBuffer fields;
     private final int header;
-    private int arming = 1;
+    private int arming = 2 * NAPPING;
 
     /** Reserves the first pages of an end, or throws {@link ErrnoException}. */
     OwnEnd(int index, SealedFile file, SharedMapping mapping, RandomGenerator random) {
@@ -80,9 +81,10 @@ final class OwnEnd {
         VarHandle.fullFence();
     }
 
-    /** Asks for the doorbell. A look at the peer's end after this sees whatever the peer wrote without ringing. */
-    void arm() {
-        fields.putInt(header + ARMING, ++arming);
+    /** Asks for the doorbell, or for the end of a nap. A look at the peer's end after this sees whatever it wrote unasked. */
+    void arm(boolean naps) {
+        arming = (arming | NAPPING) + 1 + (naps ? NAPPING : 0);
+        fields.putInt(header + ARMING, arming);
         VarHandle.fullFence();
     }
 

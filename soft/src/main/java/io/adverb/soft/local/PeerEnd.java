@@ -128,7 +128,11 @@ final class PeerEnd {
         VarHandle.fullFence();
         int arming = fields.getInt(header + ARMING);
         if (arming != rungArming) {
-            ring();
+            if (device != null && (arming & RingLayout.NAPPING) != 0) {
+                device.endNap();
+            } else {
+                ring();
+            }
             rungArming = arming;
         }
     }

@@ -53,6 +53,9 @@ final class RingLayout {
     static final int REQUESTS_CONSUMED = 128;
     static final int RESPONSES_CONSUMED = 136;
 
+    /** The bit of {@link #ARMING} that asks for the end of a nap, in place of the doorbell. */
+    static final int NAPPING = 1;
+
     static final int STATE_READY = 1;
     static final int STATE_PORT_DOWN = 2;
     static final int STATE_ENDED = 3;
