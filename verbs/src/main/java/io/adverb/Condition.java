@@ -47,7 +47,10 @@ abstract class Condition {
     final boolean await(Device device, long deadlineNanos) throws InterruptedException {
         checkInterrupt();
         DeviceDriver driver = device.driver;
-        return holds() || spin(driver, deadlineNanos) || napUntilItHolds(driver, deadlineNanos) || sleep(driver, deadlineNanos);
+        return holds()
+                || spin(driver, deadlineNanos)
+                || napUntilItHolds(driver, deadlineNanos)
+                || sleep(driver, deadlineNanos);
     }
 
     private boolean spin(DeviceDriver driver, long deadlineNanos) {

@@ -90,7 +90,7 @@ final class InboundPeer extends ControlSocket {
         } else if (kind == WITHDRAW) {
             PeerEnd end = offers.remove((int) second);
             if (end != null && end.reader != null) {
-                end.reader.onPeerWithdrawn();
+                end.reader.pairing.onPeerWithdrawn();
             }
             send(RELEASED, first, 0);
         } else {
@@ -104,7 +104,7 @@ final class InboundPeer extends ControlSocket {
         offers.clear();
         for (PeerEnd end : ends) {
             if (end.reader != null) {
-                end.reader.onPeerGone(cause);
+                end.reader.pairing.onPeerGone(cause);
             }
         }
     }

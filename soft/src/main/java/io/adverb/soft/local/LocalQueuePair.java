@@ -2,36 +2,25 @@ package io.adverb.soft.local;
 
 import static io.adverb.soft.local.RingLayout.RING_BYTES;
 import static io.adverb.soft.local.RingLayout.STATE_ENDED;
-import static io.adverb.soft.local.RingLayout.STATE_PORT_DOWN;
-import static io.adverb.soft.local.RingLayout.STATE_READY;
 import static io.adverb.soft.local.RingLayout.STEP_BYTES;
 
 import io.adverb.AddressVector;
-import io.adverb.DeviceEvent;
 import io.adverb.LinkType;
 import io.adverb.Operation;
-import io.adverb.QueuePair;
 import io.adverb.QueuePair.State;
 import io.adverb.QueuePairAttributes;
 import io.adverb.Status;
-import io.adverb.soft.link.Counter;
 import io.adverb.soft.local.LocalResponder.Wait;
 import io.adverb.soft.queue.ActiveSet;
 import io.adverb.soft.queue.CompletionRing;
 import io.adverb.soft.queue.Destination;
 import io.adverb.soft.queue.OutOfLine;
-import io.adverb.soft.queue.PortState;
 import io.adverb.soft.queue.QueuePairContext;
 import io.adverb.soft.queue.QueuePairSettings;
 import io.adverb.soft.queue.QueuePairTransport;
-import io.adverb.soft.queue.ReceiveQueue;
-import io.adverb.soft.queue.ResponderError;
 import io.adverb.soft.queue.SendEntry;
-import io.adverb.soft.wire.Gid;
 import io.adverb.spi.CompletionRecord;
-import io.adverb.spi.Rights;
 import io.adverb.spi.WorkRequest;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,12 +34,7 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
     /** What a post returns if the queue pair has stopped, and the engine must take the request. */
     public static final int STOPPED = -1;
 
-    static final String CORRUPT = "the connection's shared memory is corrupt: look for a stray write in either process";
-
     private static final long NOBODY = 0;
-
-    /** How long the connection manager has to end a dead peer's connection, with its cause, before requests fail. */
-    private static final long MANAGER_GRACE_NANOS = 50_000_000;
 
     final QueuePairContext context;
     final CompletionRing sendCompletions;
@@ -58,56 +42,46 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
     final boolean hasOneCompletionQueue;
     final LocalRequester requester;
     final LocalResponder responder;
+    final LocalPairing pairing;
+    final LocalFailures failures;
+    final LocalCounts counts;
 
     // Guarded by the engine's lock.
     boolean listed;
     int placeInList;
 
     private final LocalTransport transport;
-    private final OutboundPeer outbound;
     private final OwnEnd own;
-    private final LocalDeadlines deadlines;
-    private final LocalCounts counts;
     private final ShortSends shortSends;
     private final ShortReads shortReads;
     private final Runnable attend = this::attend;
     private final Runnable step = this::step;
     private final Runnable onRung = this::onRung;
 
-    private Destination destination;
-    private PeerEnd peer = PeerEnd.NONE;
+    PeerEnd peer = PeerEnd.NONE;
     private volatile boolean active;
-    private boolean offered;
-    private boolean established;
-    private boolean stopped;
-    private boolean paced;
-    private boolean inLineForReceive;
+    boolean established;
+    boolean stopped;
+    boolean paced;
 
     /** Whether steps may be made without the engine's lock, and whether the current one has it. */
-    private boolean unaided;
+    boolean unaided;
 
     private boolean hasEngine;
     private boolean needsEngine;
 
-    /** Whether a timer will notice if a request that is posted now goes unanswered. */
-    private boolean watched;
-
     /** Whether nothing stands in the way of {@link ShortSends}. Whatever changes that clears these, and attending sets them. */
-    private boolean sendsShort;
+    boolean sendsShort;
 
-    private boolean receivesShort;
+    boolean receivesShort;
 
     private boolean responsesConsumed;
-    private boolean corrupt;
-    private @Nullable Throwable cutShortBy;
-    private @Nullable String fatal;
-    private @Nullable String peerGoneBecause;
 
-    private boolean awaitsManager;
+    @Nullable
+    Throwable cutShortBy;
+
     private long pollerId = NOBODY;
     private long progressWhenAsked;
-    private long progressWhenChecked;
-    private boolean movedBeforeCheck;
 
     LocalQueuePair(
             LocalTransport transport,
@@ -117,8 +91,6 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
             OwnEnd own) {
         this.transport = transport;
         this.context = context;
-        this.destination = destination;
-        this.outbound = outbound;
         this.own = own;
         sendCompletions = context.wiring.sendCompletions();
         receiveCompletions = context.wiring.receiveCompletions();
@@ -127,7 +99,8 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
         responder = new LocalResponder(this, own);
         shortSends = new ShortSends(context, requester, responder, own.requests, transport.link);
         shortReads = new ShortReads(context, requester);
-        deadlines = new LocalDeadlines(transport.timers.create(this::onTimer));
+        pairing = new LocalPairing(this, transport, destination, outbound, own);
+        failures = new LocalFailures(this, transport, own);
         counts = new LocalCounts(transport.counters, context.counters);
     }
 
@@ -348,10 +321,10 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
             requester.transmit(peer);
             if (own.requests.position != before) {
                 peer.ringIfArmed();
-                needsEngine |= !watched;
+                needsEngine |= !failures.watched;
             } else {
                 requester.retire();
-                needsEngine |= !watched && requester.hasOutstanding();
+                needsEngine |= !failures.watched && requester.hasOutstanding();
             }
             needsEngine |= !active && requester.hasWork(peer);
         } catch (RuntimeException | VirtualMachineError e) {
@@ -384,7 +357,7 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
             if (changed || wrote || responsesConsumed) {
                 responsesConsumed = false;
                 end.ringIfArmed();
-                needsEngine |= wrote && !watched;
+                needsEngine |= wrote && !failures.watched;
             }
         } catch (RuntimeException | VirtualMachineError e) {
             // Only stores, since the stack may have no room for a call.
@@ -433,12 +406,12 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
     }
 
     boolean rateAllows() {
-        return !paced || deadlines.wakeAt(destination.notBeforeNanos(), transport.host.nowNanos());
+        return !paced || failures.deadlines.wakeAt(pairing.destination.notBeforeNanos(), transport.host.nowNanos());
     }
 
     void spendRate(int bytes) {
         if (paced) {
-            destination.pace(bytes, transport.host.nowNanos());
+            pairing.destination.pace(bytes, transport.host.nowNanos());
         }
     }
 
@@ -454,13 +427,13 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
     }
 
     void onCorruption() {
-        corrupt = true;
+        failures.corrupt = true;
         needsEngine = true;
     }
 
     @Override
     public void failSoon(String cause) {
-        fatal = fatal == null ? cause : fatal;
+        failures.fatal = failures.fatal == null ? cause : failures.fatal;
         needsEngine = true;
     }
 
@@ -473,19 +446,12 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
 
     @Override
     public AddressVector vector() {
-        return destination.vector();
+        return pairing.destination.vector();
     }
 
     @Override
     public void readdress(AddressVector vector, QueuePairSettings settings) {
-        if (!vector.destination().equals(destination.vector().destination())) {
-            throw new IllegalArgumentException(
-                    "a connection through shared memory keeps its peer's address: reset the queue pair to change that");
-        }
-        Destination fresh =
-                Destination.ofConnection(transport.link, QueuePair.Type.RELIABLE, vector, settings.pathMtuBytes);
-        destination.close();
-        destination = fresh;
+        pairing.readdress(vector, settings);
     }
 
     /** Takes what the peer's ring holds now, which is at most one lap. */
@@ -504,24 +470,16 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
     @Override
     public void onModified(QueuePairAttributes change) {
         QueuePairSettings settings = context.settings();
-        if (peerGoneBecause != null) {
+        if (pairing.peerGoneBecause != null) {
             attend();
             return;
         }
-        paced = destination.hasRate();
+        paced = pairing.destination.hasRate();
         if (context.isSending()) {
             own.setSending(settings.attributes.sendPsn(), settings.rnrRetries);
         }
-        publishState();
-        if (!offered) {
-            offered = true;
-            own.describe(sourceGid(), destination.gid, settings.partitionKey);
-            outbound.offer(own, context.number, settings.remoteQueuePair);
-            PeerEnd end = transport.findOffer(settings.remoteQueuePair);
-            if (end != null) {
-                consider(end);
-            }
-        }
+        pairing.publishState();
+        pairing.offerOnce(settings);
         attend();
     }
 
@@ -532,7 +490,7 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
 
     @Override
     public void resume() {
-        inLineForReceive = false;
+        failures.inLineForReceive = false;
         // More of a backlog may follow. Left inactive, each receive would take one message under the engine's lock.
         onRung();
     }
@@ -547,15 +505,15 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
             sendsShort = false;
             receivesShort = false;
             active = false;
-            deadlines.cancel();
-            withdraw();
+            failures.deadlines.cancel();
+            pairing.withdraw();
             transport.remove(this);
         }
     }
 
     @Override
     public void close() {
-        destination.close();
+        pairing.destination.close();
     }
 
     @Override
@@ -583,23 +541,7 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
 
     @Override
     public String whyUnanswered(SendEntry entry) {
-        return "takes nothing from shared memory; " + whyPeerTakesNothing();
-    }
-
-    private String whyPeerTakesNothing() {
-        if (peerGoneBecause != null) {
-            return peerGoneBecause;
-        }
-        if (!transport.port.up || peer.state() == STATE_PORT_DOWN) {
-            return "the port at one end is down";
-        }
-        return requester.refusal(peer) == Refusal.WRONG_PSN
-                ? "its receive PSN is not this queue pair's send PSN"
-                : "it has failed or is closed, or it is not connected to this queue pair's number, address and partition";
-    }
-
-    boolean writesTo(OutboundPeer device) {
-        return outbound.equals(device);
+        return "takes nothing from shared memory; " + failures.whyPeerTakesNothing();
     }
 
     /** Returns when a step that is under way has ended. */
@@ -609,78 +551,10 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
         }
     }
 
-    /** Pairs with an end that the peer offers, if it is the one that this queue pair leads to. */
-    void consider(PeerEnd end) {
-        synchronized (context) {
-            QueuePairSettings settings = context.settings();
-            if (stopped
-                    || !offered
-                    || peerGoneBecause != null
-                    || end.sourceQueuePair != settings.remoteQueuePair
-                    || end.destinationQueuePair != context.number) {
-                return;
-            }
-            if (!end.leadsBetween(destination.gid, sourceGid())) {
-                context.counters.increment(Counter.DROPPED_WRONG_SOURCE);
-            } else if (!PortState.partitionsMatch(end.partitionKey(), settings.partitionKey)) {
-                context.counters.increment(Counter.PARTITION_KEY_VIOLATIONS);
-            } else if (end.reader == null && !peer.exists()) {
-                end.reader = this;
-                peer = end;
-                responder.readFrom(end);
-                announce();
-            }
-        }
-    }
-
-    /** Takes the last of an end that will not change again. The peer's queue pair may offer another after a reset. */
-    void onPeerWithdrawn() {
-        synchronized (context) {
-            settle();
-            unpair();
-            attend();
-        }
-    }
-
-    void onPeerGone(String cause) {
-        synchronized (context) {
-            settle();
-            if (stopped || peerGoneBecause != null) {
-                return;
-            }
-            withdraw();
-            peerGoneBecause = cause;
-            unaided = false;
-        }
-        if (transport.host.onPeerGone(context.number)) {
-            awaitsManager = true;
-            transport.timers.create(this::onManagerLate).setAt(transport.host.nowNanos() + MANAGER_GRACE_NANOS);
-        }
-        attend();
-    }
-
-    /** A program that changes its queue pair's states itself may leave it ready to send. */
-    private void onManagerLate() {
-        awaitsManager = false;
-        attend();
-    }
-
     void onRung() {
         synchronized (context) {
             if (!stopped) {
                 activate();
-                attend();
-            }
-        }
-    }
-
-    /** Writes the header afresh, and has the peer look at it. */
-    void announce() {
-        synchronized (context) {
-            if (!stopped && peerGoneBecause == null) {
-                publishState();
-                publishPositions();
-                peer.ring();
                 attend();
             }
         }
@@ -713,7 +587,7 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
             }
             long before = progress();
             active = false;
-            if (peerGoneBecause == null) {
+            if (pairing.peerGoneBecause == null) {
                 own.arm(false);
             }
             attend();
@@ -728,23 +602,23 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
     void attend() {
         synchronized (context) {
             needsEngine = false;
-            if (stopped || !offered || hasEngine) {
+            if (stopped || !pairing.offered || hasEngine) {
                 return;
             }
-            boolean working = transport.port.up && peerGoneBecause == null && cutShortBy == null;
+            boolean working = transport.port.up && pairing.peerGoneBecause == null && cutShortBy == null;
             unaided = working && !paced && context.state() != State.SEND_QUEUE_DRAINED;
             if (working && !established && peer.requests.hasSlot()) {
-                establish();
+                pairing.establish();
             }
             Status failure = Status.SUCCESS;
             if (working && !stopped) {
                 failure = stepWithEngine();
             }
-            if (!stopped && !failIfDue(failure)) {
+            if (!stopped && !failures.failIfDue(failure)) {
                 needsEngine = false;
                 requester.queue.checkDrained();
                 boolean usual = unaided && !stopped && peer.exists();
-                sendsShort = usual && watched && context.state() == State.READY_TO_SEND;
+                sendsShort = usual && failures.watched && context.state() == State.READY_TO_SEND;
                 receivesShort = usual;
                 if (!stopped && working && hasWork(true)) {
                     activate();
@@ -776,146 +650,9 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
         }
     }
 
-    /** Acts on what has gone wrong or timed out, and returns true if the queue pair has failed. */
-    private boolean failIfDue(Status sendFailure) {
-        long nowNanos = transport.host.nowNanos();
-        if (responder.waitsFor == Wait.RECEIVE) {
-            awaitReceive(nowNanos);
-        }
-        if (deadlines.isCheckDue(nowNanos) && peerGoneBecause == null) {
-            checkRings();
-        }
-        if (corrupt) {
-            transport.counters.increment(Counter.SHARED_MEMORY_FAILURES);
-            failSoon(CORRUPT);
-        }
-        if (cutShortBy != null) {
-            context.diagnosis.onCutShort(cutShortBy);
-        }
-        ResponderError refused = responder.error;
-        reportRefusal();
-        if (refused != null) {
-            context.executor.failWith(refused);
-        } else if (sendFailure != Status.SUCCESS) {
-            failOldest(sendFailure);
-        } else if (fatal != null) {
-            context.diagnosis.onFailure(fatal);
-            context.raise(DeviceEvent.Type.QUEUE_PAIR_FATAL);
-            context.enterError();
-        } else if (peerGoneBecause == null) {
-            watchPeer(nowNanos);
-        } else if (requester.hasOutstanding() && !awaitsManager) {
-            failOldest(Status.RETRY_EXCEEDED);
-        }
-        return stopped;
-    }
-
-    /** Only this gives up on a peer, since its offer may lie unread in a socket if this process has been paused. */
-    private void onTimer() {
-        if (deadlines.haveRetriesRunOut(transport.host.nowNanos())) {
-            transport.readSockets();
-        }
-        synchronized (context) {
-            attend();
-            if (!stopped && requester.hasOutstanding() && deadlines.haveRetriesRunOut(transport.host.nowNanos())) {
-                failOldest(Status.RETRY_EXCEEDED);
-            }
-        }
-    }
-
-    /** The peer stops copying from the request's buffers before they are handed back. */
-    private void failOldest(Status status) {
-        if (peerGoneBecause == null) {
-            own.setState(STATE_ENDED, 0);
-        }
-        requester.queue.complete(status);
-        context.enterError();
-    }
-
-    private void watchPeer(long nowNanos) {
-        boolean outstanding = requester.hasOutstanding();
-        boolean answers =
-                transport.port.up && peer.state() == STATE_READY && requester.refusal(peer) != Refusal.WRONG_PSN;
-        boolean wantsCheck = outstanding
-                || movedBeforeCheck
-                || progress() != progressWhenChecked
-                || !own.responses.isEmpty()
-                || own.requests.isGrown()
-                || own.responses.isGrown();
-        watched = deadlines.scheduleCheck(wantsCheck, nowNanos) && answers;
-        deadlines.timeRetries(outstanding && !answers, context.settings(), nowNanos);
-    }
-
-    /** After a second with no traffic, gives grown rings' memory back, and looks for damage that would stall the peer. */
-    private void checkRings() {
-        own.responses.onConsumed(peer.responsesConsumed());
-        movedBeforeCheck = progress() != progressWhenChecked;
-        if (!movedBeforeCheck) {
-            corrupt |= !own.requests.isIntact() || !own.responses.isIntact() || requester.lacksResponse(peer);
-            own.requests.shrink();
-            own.responses.shrink();
-            if (!own.requests.isEmpty() || !own.responses.isEmpty()) {
-                peer.ring();
-            }
-        }
-        publishPositions();
-        // That may have written an acknowledgement that was held, for which no step would ring now.
-        peer.ringIfArmed();
-        progressWhenChecked = progress();
-    }
-
-    private void awaitReceive(long nowNanos) {
-        ReceiveQueue receives = context.receives;
-        if (deadlines.haveRnrRetriesRunOut(
-                responder.receiveWaits,
-                peer.rnrRetries(),
-                context.settings().rnrTimerCode,
-                receives.hasSource(),
-                nowNanos)) {
-            responder.refuse(Refusal.NO_RECEIVE);
-        } else if (context.wiring.sharedReceives() != null && !receives.hasSource() && !inLineForReceive) {
-            inLineForReceive = receives.await(context);
-            if (!inLineForReceive) {
-                retryReceive();
-            }
-        }
-    }
-
     /** A request whose sender has ended while it waited has been flushed there, and RoCE would not send it again. */
-    private void retryReceive() {
+    void retryReceive() {
         responder.waitsFor = peer.state() == STATE_ENDED ? Wait.EVER : Wait.NOTHING;
-    }
-
-    private void reportRefusal() {
-        Refusal refusal = responder.refusal;
-        if (refusal == Refusal.NONE) {
-            return;
-        }
-        responder.refusal = Refusal.NONE;
-        responder.acknowledge();
-        own.refuse(refusal, peer.requests.position);
-        peer.ring();
-        switch (refusal) {
-            case SOURCE_WITHDRAWN -> transport.counters.increment(Counter.DROPPED_RECALLED);
-            case WRONG_PSN -> context.counters.increment(Counter.OUT_OF_SEQUENCE_REQUESTS);
-            case NO_RECEIVE -> {}
-            default -> context.counters.increment(Counter.ERROR_NAKS_SENT);
-        }
-    }
-
-    private void establish() {
-        if (responder.waitsFor == Wait.EVER) {
-            return;
-        }
-        if (peer.startsElsewhere(context.settings().attributes.receivePsn())) {
-            responder.refuse(Refusal.WRONG_PSN);
-            return;
-        }
-        established = true;
-        if (context.state() == State.READY_TO_RECEIVE) {
-            context.raise(DeviceEvent.Type.ESTABLISHED);
-        }
-        transport.host.onFirstRequest(context.number);
     }
 
     private void activate() {
@@ -923,56 +660,7 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
         transport.active.add(this);
     }
 
-    private void publishState() {
-        QueuePairSettings settings = context.settings();
-        boolean readable = transport.port.up
-                && !paced
-                && (settings.rights & Rights.REMOTE_READ) != 0
-                && settings.incomingReadDepth > 0;
-        own.setState(transport.port.up ? STATE_READY : STATE_PORT_DOWN, readable ? context.wiring.domain().number : 0);
-    }
-
-    /** A step that was cut short may have passed a message that the program never got. */
-    private void publishPositions() {
-        if (peer.exists() && cutShortBy == null) {
-            responder.acknowledge();
-            own.setResponsesConsumed(peer.responses.position);
-        }
-    }
-
-    private void withdraw() {
-        if (peerGoneBecause == null) {
-            publishPositions();
-            own.setState(STATE_ENDED, 0);
-            peer.ring();
-            outbound.withdraw(own, context.number);
-            unpair();
-        }
-    }
-
-    private void unpair() {
-        countReceived();
-        counts.onUnpaired();
-        established = false;
-        if (peer.exists()) {
-            peer.reader = null;
-        }
-        if (inLineForReceive) {
-            inLineForReceive = false;
-            context.receives.stopAwaiting(context);
-        }
-        sendsShort = false;
-        receivesShort = false;
-        peer = PeerEnd.NONE;
-        responder.readFrom(peer);
-        requester.onUnpaired();
-    }
-
-    private long progress() {
+    long progress() {
         return requester.progress() + responder.progress();
-    }
-
-    private Gid sourceGid() {
-        return Gid.of(Objects.requireNonNull(destination.vector().source()));
     }
 }

@@ -413,6 +413,6 @@ final class LocalResponder {
 
     private ResponderError corrupt() {
         queuePair.onCorruption();
-        return new ResponderError(Cause.INVALID_REQUEST, LocalQueuePair.CORRUPT);
+        return new ResponderError(Cause.INVALID_REQUEST, LocalFailures.CORRUPT);
     }
 }

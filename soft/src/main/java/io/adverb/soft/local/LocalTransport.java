@@ -200,7 +200,7 @@ public final class LocalTransport implements KeyObserver {
 
     /** Sends the acknowledgements that are held, and passes on a change of the port's state. */
     public void announceAll() {
-        queuePairs().forEach(LocalQueuePair::announce);
+        queuePairs().forEach(queuePair -> queuePair.pairing.announce());
     }
 
     /** Brings the device's counters up to date. */
@@ -276,7 +276,7 @@ public final class LocalTransport implements KeyObserver {
     void onOffer(PeerEnd end) {
         QueuePairContext context = table.find(end.destinationQueuePair);
         if (context != null && context.transport() instanceof LocalQueuePair queuePair) {
-            queuePair.consider(end);
+            queuePair.pairing.consider(end);
         }
     }
 

@@ -87,8 +87,8 @@ final class OutboundPeer extends ControlSocket {
     @Override
     void onLost(String cause) {
         for (LocalQueuePair queuePair : transport.queuePairs()) {
-            if (queuePair.writesTo(this)) {
-                queuePair.onPeerGone(cause);
+            if (queuePair.pairing.writesTo(this)) {
+                queuePair.pairing.onPeerGone(cause);
             }
         }
     }

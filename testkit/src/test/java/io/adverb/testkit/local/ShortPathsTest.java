@@ -43,7 +43,8 @@ class ShortPathsTest {
         for (int round = 0; round < 150; round++) {
             for (int count = random.nextInt(DEPTH); count > 0 && sent - completed < DEPTH; count--) {
                 ours.segment().asSlice(offsetOf(sent), BUFFER_BYTES).fill(fillingOf(sent));
-                assertThat(near.queuePair.send(sent, ours, offsetOf(sent), lengthOf(sent++))).isTrue();
+                assertThat(near.queuePair.send(sent, ours, offsetOf(sent), lengthOf(sent++)))
+                        .isTrue();
             }
             far.queuePair.receiveCompletions().poll(this::checkAndRepost, 1 + random.nextInt(DEPTH));
             completed += near.queuePair.sendCompletions().poll(Completion::orThrow, 1 + random.nextInt(DEPTH));
