@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param names the devices' names, of which the later ones may be left out
  * @param addresses each device's address at GID index 0; if there are none, one device has the host's first
  * @param waitForDescendants whether to wait for what the command leaves running, rather than end it
- * @param ignoreMemlock whether programs may register more memory than {@code ulimit -l} allows
+ * @param enforceMemlock whether registered memory counts against {@code ulimit -l}
  * @param trace whether to print each of the program's commands
  * @param adapter the software adapter's options
  */
@@ -36,7 +36,7 @@ public record NativeRun(
         List<String> names,
         List<InetAddress> addresses,
         boolean waitForDescendants,
-        boolean ignoreMemlock,
+        boolean enforceMemlock,
         boolean trace,
         DeviceOptions adapter) {
     /**
@@ -80,7 +80,7 @@ public record NativeRun(
                 Agents agents = new Agents(Links.open(adapter), names, addresses, loop, log);
                 RunFolder folder = new RunFolder(temporaryFolder());
                 CallServer server =
-                        new CallServer(folder.secret(), driversOf(agents, folder), ignoreMemlock, loop, log)) {
+                        new CallServer(folder.secret(), driversOf(agents, folder), enforceMemlock, loop, log)) {
             Path library = PreloadLibrary.install(folder.secret());
             Supervisor.Ending ending = new Supervisor(loop, log, waitForDescendants).run(command, inheritance, library);
             String obstacle =

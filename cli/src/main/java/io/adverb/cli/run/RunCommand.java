@@ -47,10 +47,8 @@ public final class RunCommand implements Callable<Integer> {
             description = "Wait for all that the command leaves running. Otherwise that is ended after 3 seconds.")
     boolean waitForDescendants;
 
-    @Option(
-            names = "--ignore-memlock",
-            description = "Let programs register more memory than ulimit -l allows, which Linux would refuse.")
-    boolean ignoreMemlock;
+    @Option(names = "--enforce-memlock", description = "Count registered memory against ulimit -l, as Linux does.")
+    boolean enforceMemlock;
 
     @Option(names = "--trace", description = "Print each RDMA command and its result on standard error.")
     boolean trace;
@@ -67,7 +65,7 @@ public final class RunCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        return new NativeRun(command, names, addresses, waitForDescendants, ignoreMemlock, trace, adapter.typed())
+        return new NativeRun(command, names, addresses, waitForDescendants, enforceMemlock, trace, adapter.typed())
                 .run();
     }
 

@@ -20,9 +20,8 @@ class MiddlewareTest {
         firstHost = new NamespaceHost("first");
         secondHost = new NamespaceHost("second");
         firstHost.connect("10.78.0.1", secondHost, "10.78.0.2");
-        // UCX registers far more than the usual ulimit -l of 8 MiB, which an unprivileged user cannot raise.
-        first = new RunShell(firstHost::start, "10.78.0.1", "--ignore-memlock");
-        second = new RunShell(secondHost::start, "10.78.0.2", "--ignore-memlock");
+        first = new RunShell(firstHost::start, "10.78.0.1");
+        second = new RunShell(secondHost::start, "10.78.0.2");
     }
 
     @AfterAll

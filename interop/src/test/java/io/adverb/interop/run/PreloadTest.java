@@ -70,7 +70,7 @@ class PreloadTest {
 
     @TestFactory
     Stream<DynamicTest> callsUnderTheSanitizers() {
-        RunShell session = new RunShell(host::start, "127.0.0.1");
+        RunShell session = new RunShell(host::start, "127.0.0.1", "--enforce-memlock");
         Path library = Unprivileged.FOLDER.resolve("sanitized.so");
         PreloadLibrary.compile(library, List.of("-g", SANITIZE, "-fno-sanitize-recover=all"));
         session.run("cp --remove-destination " + library + " $LD_PRELOAD");
@@ -87,7 +87,7 @@ class PreloadTest {
         Unprivileged.copyResource("rsockets.py");
         String sanitized = "ASAN_OPTIONS=detect_leaks=0 %s traffic\nsetarch -R %s traffic\n"
                 .formatted(CProbe.built(SANITIZE), CProbe.built("-fsanitize=thread"));
-        RunShell session = new RunShell(host::start, "127.0.0.1");
+        RunShell session = new RunShell(host::start, "127.0.0.1", "--enforce-memlock");
         return tests(session, "PATH=$PATH:/usr/sbin; ", CALLS + BESIDE_TOOLS + sanitized, CProbe.built());
     }
 

@@ -58,10 +58,12 @@ class RunCommandTest {
     }
 
     @Test
-    void theLimitOnLockedMemoryIsExplainedOnceAndCanBeLifted() {
-        assertThat(run(CProbe.built(), "memlock", "holds").err()).containsOnlyOnce("--ignore-memlock");
-        run("--ignore-memlock", CProbe.built(), "memlock", "lifted").assertSuccess();
-        host.start(Unprivileged.adverbWith("--reuid=0", "run", CProbe.built(), "memlock", "lifted"))
+    void theLimitOnLockedMemoryHoldsOnlyOnRequestAndIsExplainedOnce() {
+        assertThat(run("--enforce-memlock", CProbe.built(), "memlock", "holds").err())
+                .containsOnlyOnce("--enforce-memlock");
+        run(CProbe.built(), "memlock", "lifted").assertSuccess();
+        host.start(Unprivileged.adverbWith(
+                        "--reuid=0", "run", "--enforce-memlock", CProbe.built(), "memlock", "lifted"))
                 .finish()
                 .assertSuccess();
     }

@@ -43,7 +43,7 @@ public final class CallServer implements AutoCloseable {
     private final Drivers drivers;
     private final Processes processes;
     private final Log log;
-    private final boolean ignoresLockLimit;
+    private final boolean enforcesLockLimit;
     private final int listener;
     private final EventLoop.Watch watch;
 
@@ -53,8 +53,8 @@ public final class CallServer implements AutoCloseable {
     private boolean wasCalled;
 
     /** Listens in a folder whose name only our programs know. */
-    public CallServer(Path secretFolder, Drivers drivers, boolean ignoresLockLimit, EventLoop loop, Log log) {
-        this.ignoresLockLimit = ignoresLockLimit;
+    public CallServer(Path secretFolder, Drivers drivers, boolean enforcesLockLimit, EventLoop loop, Log log) {
+        this.enforcesLockLimit = enforcesLockLimit;
         this.loop = loop;
         this.drivers = drivers;
         this.log = log;
@@ -192,7 +192,7 @@ public final class CallServer implements AutoCloseable {
             if (bytes != ForwardedCall.MESSAGE_BYTES || memory == null) {
                 close();
             } else if (kind != ForwardedCall.Kind.WAKE) {
-                ForwardedCall call = new ForwardedCall(memory, messages, ignoresLockLimit);
+                ForwardedCall call = new ForwardedCall(memory, messages, enforcesLockLimit);
                 call.writeReply(resultOf(kind, call), messages);
                 int sent = messages.send(socket, call.given());
                 Descriptors.close(call.given());

@@ -49,16 +49,16 @@ final class ForwardedCall extends Call {
     private static final int FAULT_IN_WRITABLE = 3;
 
     private final long[] request = new long[MESSAGE_BYTES / Long.BYTES];
-    private final boolean ignoresLockLimit;
+    private final boolean enforcesLockLimit;
     private int question;
     private long replyAddress;
     private long replyBytes;
     private int given = DescriptorPassing.NO_DESCRIPTOR;
 
-    ForwardedCall(ProcessMemory memory, DescriptorPassing message, boolean ignoresLockLimit) {
+    ForwardedCall(ProcessMemory memory, DescriptorPassing message, boolean enforcesLockLimit) {
         super(memory, (int) (message.word(0) >>> Integer.SIZE));
         Arrays.setAll(request, message::word);
-        this.ignoresLockLimit = ignoresLockLimit;
+        this.enforcesLockLimit = enforcesLockLimit;
     }
 
     static Kind kindOf(DescriptorPassing message) {
@@ -103,7 +103,7 @@ final class ForwardedCall extends Call {
 
     @Override
     public long lockLimitBytes() {
-        return ignoresLockLimit || request[LOCK_LIMIT_BYTES] < 0 ? Long.MAX_VALUE : request[LOCK_LIMIT_BYTES];
+        return !enforcesLockLimit || request[LOCK_LIMIT_BYTES] < 0 ? Long.MAX_VALUE : request[LOCK_LIMIT_BYTES];
     }
 
     private void ask(int what, long address, long bytes) {

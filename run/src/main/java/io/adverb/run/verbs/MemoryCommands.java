@@ -91,7 +91,7 @@ final class MemoryCommands {
         if (call.memory().ranges().pinnedBytesWith(start, bytes) > limitBytes
                 && !(call.hasCapability(CAP_IPC_LOCK) && call.isInInitialUserNamespace())) {
             log.say("a program registered more memory than ulimit -l allows, which Linux refuses too;"
-                    + " raise that limit, or give adverb run --ignore-memlock");
+                    + " raise that limit, or leave out --enforce-memlock");
             throw new CommandError(
                     limitBytes == 0 ? Errno.EPERM : Errno.ENOMEM, "ulimit -l allows " + limitBytes + " bytes in all");
         }
