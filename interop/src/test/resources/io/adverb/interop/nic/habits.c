@@ -345,7 +345,7 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *change, int mask) {
 
 // ---- The connection manager. An ID's context, which Adverb leaves alone, holds a queue pair's number and a flag.
 
-enum { CLASS_IS_SET = 1 << 24, NO_LISTENER = 8 };
+enum { CLASS_IS_SET = 1 << 24, ACCEPTED = 1 << 25, NO_LISTENER = 8 };
 
 int rdma_set_option(struct rdma_cm_id *id, int level, int name, void *value, size_t bytes) {
     if (name == RDMA_OPTION_ID_TOS) id->context = (void *) CLASS_IS_SET;
@@ -384,7 +384,14 @@ int rdma_connect(struct rdma_cm_id *id, struct rdma_conn_param *parameters) {
 }
 
 int rdma_accept(struct rdma_cm_id *id, struct rdma_conn_param *parameters) {
+    id->context = (void *) ACCEPTED;
     return iwarp && start_as_the_kernel_would(id, parameters->qp_num) ? -1 : REAL(rdma_accept)(id, parameters);
+}
+
+// Linux's cm_send_rej_locked leaves the reply waiting for an answer, and destroying the ID waits for that.
+int rdma_reject(struct rdma_cm_id *id, const void *data, uint8_t bytes) {
+    if (first_lost && id->context == (void *) ACCEPTED) fputs("habits: closing this ID would hang\n", stderr), abort();
+    return REAL(rdma_reject)(id, data, bytes);
 }
 
 int rdma_establish(struct rdma_cm_id *id) { return iwarp ? fail(EINVAL) : REAL(rdma_establish)(id); }

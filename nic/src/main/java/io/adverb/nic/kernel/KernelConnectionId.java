@@ -550,11 +550,14 @@ final class KernelConnectionId extends KernelObject implements ConnectionIdDrive
      * a mark it may never come, since a stopped queue pair acknowledges no name. Then a rejection tells the peer.
      */
     private void takeLeave() {
-        if (closeMark != null && (phase == Phase.ACCEPTED || confirmationDue)) {
+        if (closeMark != null && phase == Phase.ACCEPTED) {
+            // Linux's cm_destroy_id rejects too, and cancels the reply. After a plain rejection it would wait for that.
+            close();
+        } else if (confirmationDue) {
             try {
                 raw.reject(new byte[0]);
-            } catch (ErrnoException handshakeOver) {
-                // The event of that is on its way.
+            } catch (ErrnoException serverGone) {
+                // The server has left first.
             }
         } else if (phase != Phase.ACCEPTED) {
             sendDisconnect();
