@@ -37,8 +37,7 @@ final class MessagingRows {
             List<String> device = List.of("env", "ADVERB_DEVICE=soft", "ADVERB_LINK=" + link);
             List<String> java = Run.plainJava(MessagingMain.class);
             String port = run.start(device, java, work).awaitLine("^ready (.+)").group(1);
-            double warmUpSeconds = run.fixedWarmUpSeconds() * work.warmUpFactor;
-            return run.start(device, java, work, sizeBytes, port, warmUpSeconds, run.seconds)
+            return run.start(device, java, work, sizeBytes, port, run.fixedWarmUpSeconds(), run.seconds)
                     .figures();
         }
     }
