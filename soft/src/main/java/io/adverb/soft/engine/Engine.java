@@ -422,7 +422,7 @@ public final class Engine implements CmDevice, LocalHost {
     }
 
     /** See {@link LocalTransport#pollNeglected}. */
-    void pollNeglectedLocal() {
+    public void pollNeglectedLocal() {
         if (local != null) {
             local.pollNeglected();
         }

@@ -72,10 +72,7 @@ final class ActiveQueuePairs {
     void pollNeglected() {
         for (int index = all.size() - 1; index >= 0; index--) {
             if (all.get(index) instanceof LocalQueuePair queuePair) {
-                if (!queuePair.isPolled()) {
-                    queuePair.poll();
-                }
-                queuePair.forgetPoller();
+                queuePair.pollIfNeglected();
             }
         }
     }

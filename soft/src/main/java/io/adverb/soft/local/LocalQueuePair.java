@@ -82,6 +82,7 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
 
     private long pollerId = NOBODY;
     private long progressWhenAsked;
+    private long servedAtLastLook;
 
     LocalQueuePair(
             LocalTransport transport,
@@ -277,7 +278,7 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
             }
             napNumber = doorbell.napNumber();
             own.arm(true);
-            if (hasWork(queue == sendCompletions)) {
+            if (hasWork(queue == sendCompletions) || queue.holdsAny()) {
                 return true;
             }
         }
@@ -306,6 +307,14 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
                     || ((pollsSends || !requester.isCaughtUp() || sendCompletions.isAwaited())
                             && requester.hasWork(end))
                     || needsEngine;
+        } catch (IllegalStateException unmapped) {
+            return false;
+        }
+    }
+
+    private boolean peerAwaitsService() {
+        try {
+            return responder.hasWork(peer);
         } catch (IllegalStateException unmapped) {
             return false;
         }
@@ -560,8 +569,17 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
         }
     }
 
+    /** A poller that always finds a usual completion never comes to the peer's other requests. Needs no lock. */
+    void pollIfNeglected() {
+        if (!isPolled() || (responder.progress() == servedAtLastLook && peerAwaitsService())) {
+            poll();
+        }
+        servedAtLastLook = responder.progress();
+        forgetPoller();
+    }
+
     /** Tells whether a thread has polled since {@link #forgetPoller}, with nobody waiting. Needs no lock. */
-    boolean isPolled() {
+    private boolean isPolled() {
         return pollerId != NOBODY && !sendCompletions.isAwaited() && !receiveCompletions.isAwaited();
     }
 

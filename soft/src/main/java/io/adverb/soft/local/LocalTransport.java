@@ -164,7 +164,7 @@ public final class LocalTransport implements KeyObserver {
         active.pollUnlessOthersDo();
     }
 
-    /** Does a piece of the work of the busy queue pairs that no thread has polled since the last call. Needs no lock. */
+    /** Does a piece of the work of the busy queue pairs that no poll has served since the last call. Needs no lock. */
     public void pollNeglected() {
         active.pollNeglected();
     }

@@ -103,7 +103,7 @@ public final class CompletionRing {
     }
 
     /** Tells whether a completion is stored, or an overrun is to be reported. */
-    private boolean holdsAny() {
+    public boolean holdsAny() {
         return holdsAny.getAcquire();
     }
 

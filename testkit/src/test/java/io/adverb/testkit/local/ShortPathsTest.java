@@ -97,6 +97,37 @@ class ShortPathsTest {
         assertThat(far.received()).hasSize(1);
     }
 
+    @Test
+    void aNapIsNotTakenOverACompletionThatATurnHasStored() {
+        far.queuePair.receive(0, theirs, 0, 64);
+        near.queuePair.send(0, ours, 0, 64);
+        far.process.driver.turn();
+        assertThat(nap()).isTrue();
+        assertThat(far.received()).hasSize(1);
+    }
+
+    /** Each such poll returns before it comes to the peer's requests, and a real device makes looks in place of turns. */
+    @Test
+    void aPeerIsServedThoughEveryPollFindsAReadDone() {
+        Region target = near.domain.allocate(64, Access.REMOTE_WRITE);
+        theirs.segment().fill((byte) 7);
+        pair.settle();
+        readAndLook();
+        for (int write = 0; write < 3; write++) {
+            target.segment().fill((byte) 0);
+            far.queuePair.write(write, theirs, 0, 64, target.remote(), 0);
+            readAndLook();
+            readAndLook();
+            assertThat(target.segment().toArray(JAVA_BYTE)).containsOnly(7);
+        }
+    }
+
+    private void readAndLook() {
+        near.queuePair.read(0, ours, 0, 64, theirs.remote(), 0);
+        assertThat(near.sent()).hasSize(1);
+        near.process.driver.engine().pollNeglectedLocal();
+    }
+
     private boolean nap() {
         return far.process
                 .driver
