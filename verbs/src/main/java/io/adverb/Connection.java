@@ -182,10 +182,11 @@ public final class Connection extends QueuePair implements Selectable {
 
     long undeliveredSends(long position) {
         lifetime.checkOpen();
-        if (driver.undeliveredSends(position) == 0) {
+        if (driver.undeliveredSends(position) == 0 && isConnected()) {
             return 0;
         }
-        // A NIC tells what has arrived only through completions. The program can still poll those taken here.
+        // A NIC tells only through completions what has arrived, and after the end which unsignalled requests have not.
+        // The program can still poll those taken here.
         sendCompletions().drainDriver();
         return driver.undeliveredSends(position);
     }

@@ -119,6 +119,10 @@ final class Linger extends Condition {
         private final Connection connection;
         private final long position;
         private final Duration patience;
+
+        /** A program can see a failed send, and close, a moment before the connection ends for it. */
+        private final boolean lossKnownBefore;
+
         private long undelivered = -1;
         private long progress;
         private long movedNanos;
@@ -127,6 +131,7 @@ final class Linger extends Condition {
             this.connection = connection;
             this.position = position;
             this.patience = patience;
+            lossKnownBefore = connection.lossKnown;
         }
 
         boolean isDone() {
@@ -200,7 +205,9 @@ final class Linger extends Condition {
                     String message = connection + " was closed with " + requests;
                     connection.id.abort(ConnectionNotice.ABORTED, message);
                     connection.lossKnown = true;
-                    losses.add(new RdmaException(reason, message));
+                    if (!lossKnownBefore) {
+                        losses.add(new RdmaException(reason, message));
+                    }
                 }
                 case REGION -> connection.id.abort(ConnectionNotice.ABORTED, "a region was closed under " + requests);
                 case PROCESS -> {
