@@ -255,7 +255,7 @@ public final class Engine implements CmDevice, LocalHost {
 
     /** See {@link LocalTransport#nap}. */
     public boolean nap(CompletionRing queue, long mostNanos) {
-        return local != null && mayPutOffTurn() && local.nap(queue, mostNanos);
+        return local != null && networkQuiet && local.nap(queue, mostNanos);
     }
 
     /** Returns how many local queue pairs have had traffic lately. Needs no lock. */

@@ -29,6 +29,9 @@ final class Doorbell {
     /** Changes whenever a peer ends a nap. It is a futex. */
     private static final int NAP_NUMBER = 192;
 
+    /** Not 0 while a thread naps, so that a ringer ends the nap too. */
+    private static final int HAS_NAPPER = 200;
+
     private static final int MIDDLE = 256;
     private static final int BOTTOM = RingLayout.PAGE_BYTES;
     private static final int MIDDLE_WORDS = 1 << (QueuePairTable.INDEX_BITS - 12);
@@ -46,6 +49,9 @@ final class Doorbell {
         set(BOTTOM + (index >>> 6) * 8L, index);
         set(MIDDLE + (index >>> 12) * 8L, index >>> 6);
         set(TOP, index >>> 12);
+        if ((long) WORD.getVolatile(memory, (long) HAS_NAPPER) != 0) {
+            endNap();
+        }
         return (long) WORD.getVolatile(memory, (long) SLEEP_NUMBER);
     }
 
@@ -75,9 +81,11 @@ final class Doorbell {
         return !isRung();
     }
 
-    /** Read before a queue pair asks to be woken from a nap. */
-    int napNumber() {
-        return fields.getInt(NAP_NUMBER);
+    /** Returns the nap number. The fence with which a queue pair then asks to be woken serves the doorbell too. */
+    int announceNap() {
+        int napNumber = fields.getInt(NAP_NUMBER);
+        fields.putLong(HAS_NAPPER, 1);
+        return napNumber;
     }
 
     /** Blocks until a peer ends the nap, and returns false if none does in time. */
@@ -85,8 +93,9 @@ final class Doorbell {
         return NAPS.await(memory.address() + NAP_NUMBER, napNumber);
     }
 
-    /** A race can only lose a wake-up, and a nap ends by itself. */
+    /** A race between two peers can only lose a wake-up, and a nap ends by itself. */
     void endNap() {
+        fields.putLong(HAS_NAPPER, 0);
         fields.putInt(NAP_NUMBER, fields.getInt(NAP_NUMBER) + 1);
         Futex.wakeAll(memory.address() + NAP_NUMBER);
     }

@@ -276,9 +276,9 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
             if (!receivesShort || !active) {
                 return false;
             }
-            napNumber = doorbell.napNumber();
+            napNumber = doorbell.announceNap();
             own.arm(true);
-            if (hasWork(queue == sendCompletions) || queue.holdsAny()) {
+            if (hasWork(queue == sendCompletions) || queue.holdsAny() || doorbell.isRung()) {
                 return true;
             }
         }

@@ -170,8 +170,8 @@ public final class LocalTransport implements KeyObserver {
     }
 
     /**
-     * Blocks briefly, and cheaply, until the peer of the device's only busy queue pair writes. All else waits for the end of
-     * the nap. Returns false if there is no such queue pair on the completion queue, or nothing came. Needs no lock.
+     * Blocks briefly, and cheaply, until the peer of the device's only busy queue pair writes or the doorbell rings. The
+     * sockets wait. Returns false if there is no such queue pair on the completion queue, or nothing came. Needs no lock.
      */
     public boolean nap(CompletionRing queue, long mostNanos) {
         return active.nap(queue, mostNanos);

@@ -10,6 +10,7 @@ import io.adverb.QueuePairAttributes;
 import io.adverb.Region;
 import io.adverb.RemoteRegion;
 import io.adverb.Status;
+import io.adverb.soft.queue.QueuePairContext;
 import io.adverb.testkit.local.LocalPair.Half;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -39,6 +40,8 @@ final class RaceScene implements AutoCloseable {
             Map.entry("publish a refusal", RaceScene::refuse),
             Map.entry("sleep as a message comes", RaceScene::sleepForMessage),
             Map.entry("sleep as an acknowledgement comes", RaceScene::sleepForAcknowledgement),
+            Map.entry("nap as a message comes", scene -> scene.nap(false)),
+            Map.entry("nap as the doorbell rings", scene -> scene.nap(true)),
             Map.entry("answer the doorbell as it rings again", RaceScene::answerDoorbell),
             Map.entry("publish a key", RaceScene::publishKey),
             Map.entry("withdraw a key from a reader", scene -> scene.withdrawFromReader(true)),
@@ -203,6 +206,24 @@ final class RaceScene implements AutoCloseable {
                     near.received();
                 },
                 far::sent);
+    }
+
+    private Race nap(boolean throughDoorbell) {
+        QueuePair sender = throughDoorbell ? near.createQueuePair() : near.queuePair;
+        if (throughDoorbell) {
+            pair.join(sender, far.createQueuePair());
+            near.queuePair.write(0, source, 0, 8, target.remote(), 0);
+            far.process.driver.turn();
+        }
+        QueuePairContext napper = far.process.queuePair(far.queuePair.number());
+        LocalRun.check(far.process.driver.engine().activeLocalCount() == 1, "nobody would nap");
+        return new Race(
+                () -> {
+                    sender.send(0, source, 0, 64);
+                    return SharedRings.napNumber(napper) != 0 ? WOKE : FINE;
+                },
+                () -> far.process.driver.engine().nap(napper.wiring.receiveCompletions(), LocalPair.SECOND) ? FINE : ASLEEP,
+                (ringer, sleeper) -> sleeper.equals(ASLEEP) && !ringer.equals(WOKE));
     }
 
     private Race answerDoorbell() {

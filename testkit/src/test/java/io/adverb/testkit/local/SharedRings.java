@@ -10,6 +10,7 @@ import java.util.function.LongUnaryOperator;
 /** The shared memory that a local queue pair writes, as a stray pointer in its process would reach it. */
 final class SharedRings {
     private static final int LINE_BYTES = 64;
+    private static final int NAP_NUMBER = 192;
 
     private final Object requests;
     private final Object responses;
@@ -35,6 +36,12 @@ final class SharedRings {
         if (memory.scope().isAlive()) {
             memory.set(JAVA_INT, offset, (int) change.applyAsLong(memory.get(JAVA_INT, offset)));
         }
+    }
+
+    /** Returns how often peers have ended a nap of the queue pair's device. */
+    static int napNumber(QueuePairContext queuePair) {
+        Object doorbell = field(field(field(queuePair.transport(), "transport"), "active"), "doorbell");
+        return ((MemorySegment) field(doorbell, "memory")).get(JAVA_INT, NAP_NUMBER);
     }
 
     private static Object field(Object owner, String name) {
