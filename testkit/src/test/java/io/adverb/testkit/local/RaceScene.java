@@ -222,7 +222,9 @@ final class RaceScene implements AutoCloseable {
                     sender.send(0, source, 0, 64);
                     return SharedRings.napNumber(napper) != 0 ? WOKE : FINE;
                 },
-                () -> far.process.driver.engine().nap(napper.wiring.receiveCompletions(), LocalPair.SECOND) ? FINE : ASLEEP,
+                () -> far.process.driver.engine().nap(napper.wiring.receiveCompletions(), LocalPair.SECOND)
+                        ? FINE
+                        : ASLEEP,
                 (ringer, sleeper) -> sleeper.equals(ASLEEP) && !ringer.equals(WOKE));
     }
 
