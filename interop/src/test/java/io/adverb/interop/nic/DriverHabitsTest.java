@@ -169,6 +169,11 @@ class DriverHabitsTest {
     }
 
     @Test
+    void aCloseIsCleanThoughItsDisconnectionRequestIsLost() {
+        assertThat(probe("last_lost", "leaveUnheard")).isEqualTo("leaveUnheard: [clean, TIMED_OUT]\n");
+    }
+
+    @Test
     void aPeerTimeoutHoldsThoughItIsSetAfterConnecting() {
         assertThat(probe("", "timeoutSetAfterConnecting"))
                 .endsWith(": no end, no end, the peer stopped answering, the peer stopped answering\n");

@@ -356,6 +356,24 @@ final class HabitProbes {
         return seen.toString();
     }
 
+    /** Returns what a server makes of a close and of an abort, when it learns of them only by probing. */
+    String leaveUnheard() throws Exception {
+        ConnectionOptions options = ConnectionOptions.defaults();
+        List<String> seen = new ArrayList<>();
+        for (Consumer<Connection> leave : List.<Consumer<Connection>>of(Connection::close, Connection::disconnect)) {
+            Pair pair = connect(options, options.peerTimeout(LATE_TIMEOUT));
+            leave.accept(pair.near);
+            seen.add(endOf(pair.far));
+        }
+        return seen.toString();
+    }
+
+    private static String endOf(Connection stayer) throws InterruptedException {
+        stayer.awaitDisconnect(PATIENCE);
+        RdmaException cause = stayer.endCause();
+        return stayer.isConnected() ? "no end" : cause == null ? "clean" : "" + cause.reason();
+    }
+
     private String endSeen(Consumer<Connection> server, Consumer<Connection> client, boolean byClient)
             throws Exception {
         try (Listener listener = device.listen(new InetSocketAddress(address, 0))) {
@@ -367,10 +385,7 @@ final class HabitProbes {
             Thread.ofPlatform().daemon().start(accepted);
             Connection near = device.connect(listener.localAddress());
             client.accept(near);
-            Connection stayer = byClient ? near : accepted.get();
-            stayer.awaitDisconnect(PATIENCE);
-            RdmaException cause = stayer.endCause();
-            return stayer.isConnected() ? "no end" : cause == null ? "clean" : "" + cause.reason();
+            return endOf(byClient ? near : accepted.get());
         } catch (RejectedException rejected) {
             return "" + rejected.reason();
         }

@@ -30,7 +30,8 @@ static bool
     infiniband,   // peers are named by LID, and a datagram inside the subnet has no GRH
     iwarp,        // Linux's core/iwcm.c, providers/siw: the kernel moves the queue pair; no immediates or empty receives
     efa_types,    // providers/efa/verbs.c: only datagram queue pairs
-    first_lost;   // any NIC: a lost packet waits for the ACK timeout. This loses the first of each connection
+    first_lost,   // any NIC: a lost packet waits for the ACK timeout. This loses the first of each connection
+    last_lost;    // Linux's core/cm.c: destroying an ID cancels the resending of its disconnection request. This loses a client's
 
 enum { SHORT_BYTES = 32, LOWERED_INLINE_BYTES = 32, LOSSLESS_CLASS = 106, LID = 7, MOST_ENTRIES = 32, RESEND_MICROS = 500000 };
 static const union ibv_gid subnet_gid = {.raw = {0xfe, 0x80, [15] = 7}};
@@ -55,7 +56,7 @@ __attribute__((constructor)) static void read_habits(void) {
     const char *names = getenv("HABITS") ?: "";
 #define READ(habit) habit = strstr(names, #habit)
     READ(mlx5_scatter), READ(mlx5_queues), READ(hns_scatter), READ(hns_inline), READ(irdma_entry), READ(few_entries);
-    READ(bnxt), READ(default_tos), READ(infiniband), READ(iwarp), READ(efa_types), READ(first_lost);
+    READ(bnxt), READ(default_tos), READ(infiniband), READ(iwarp), READ(efa_types), READ(first_lost), READ(last_lost);
     if (strstr(names, "no_steering")) refuse_steering();
 }
 
@@ -400,6 +401,8 @@ int rdma_get_cm_event(struct rdma_event_channel *channel, struct rdma_cm_event *
     if (REAL(rdma_get_cm_event)(channel, result)) return -1;
     struct rdma_cm_event *event = *result;
     struct rdma_cm_id *id = event->id;
+    if (last_lost && event->event == RDMA_CM_EVENT_DISCONNECTED && id->context == (void *) ACCEPTED)
+        return rdma_ack_cm_event(event), fail(EAGAIN);
     if (iwarp && event->event == RDMA_CM_EVENT_CONNECT_RESPONSE) {
         if (start_as_the_kernel_would(id, (uintptr_t) id->context) || REAL(rdma_establish)(id)) abort();
         event->event = RDMA_CM_EVENT_ESTABLISHED;
@@ -409,7 +412,7 @@ int rdma_get_cm_event(struct rdma_event_channel *channel, struct rdma_cm_event *
         event->status = -ECONNREFUSED;
     }
     // Linux passes on the bit that Adverb's clients set, and the agent of `adverb run` does not.
-    if (first_lost && event->event == RDMA_CM_EVENT_CONNECT_REQUEST) event->param.conn.flow_control = 1;
+    if ((first_lost || last_lost) && event->event == RDMA_CM_EVENT_CONNECT_REQUEST) event->param.conn.flow_control = 1;
     if (infiniband && id->route.num_paths) id->route.path_rec->dgid = id->route.path_rec->sgid = subnet_gid;
     if (infiniband && id->ps == RDMA_PS_UDP && event->event == RDMA_CM_EVENT_ESTABLISHED) to_subnet(&event->param.ud.ah_attr);
     if (infiniband && event->event == RDMA_CM_EVENT_MULTICAST_JOIN) event->param.ud.ah_attr.dlid = 0xc001;

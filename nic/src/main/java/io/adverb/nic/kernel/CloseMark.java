@@ -108,9 +108,13 @@ final class CloseMark {
         return marked && !queuePair.sends().holdsHidden();
     }
 
+    boolean hasArrived() {
+        return words.get(WORD, MARK) != 0;
+    }
+
     /** Tells whether a peer that has disconnected would have left a mark, and has not. */
     boolean isMissing() {
-        return words.get(WORD, PEERS_NAME) != 0 && words.get(WORD, MARK) == 0;
+        return words.get(WORD, PEERS_NAME) != 0 && !hasArrived();
     }
 
     void close() {

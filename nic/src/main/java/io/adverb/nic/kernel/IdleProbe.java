@@ -71,6 +71,11 @@ final class IdleProbe {
 
     /** Takes a turn, with no lock held, and returns the time until the next. */
     long run() {
+        // Linux sends a disconnection request only once if its ID is then destroyed (cm_destroy_id), so it may be lost.
+        if (queuePair.hasPeerClosed()) {
+            queuePair.onSilence();
+            return restNanos();
+        }
         if (!probing) {
             queuePair.hidden.probe();
             probing = true;

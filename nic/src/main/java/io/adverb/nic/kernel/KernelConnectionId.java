@@ -541,8 +541,12 @@ final class KernelConnectionId extends KernelObject implements ConnectionIdDrive
     private void onSilence() {
         phase = Phase.DISCONNECTED;
         watchPeer();
-        report(ConnectionNotice.disconnected(
-                ConnectionNotice.SILENT, "the peer stopped answering: check its host and the network"));
+        if (closeMark != null && closeMark.hasArrived()) {
+            report(ConnectionNotice.of(ConnectionEvent.Type.DISCONNECTED));
+        } else {
+            report(ConnectionNotice.disconnected(
+                    ConnectionNotice.SILENT, "the peer stopped answering: check its host and the network"));
+        }
     }
 
     /**

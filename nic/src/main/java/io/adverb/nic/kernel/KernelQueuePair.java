@@ -211,6 +211,11 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
         return closeMark;
     }
 
+    boolean hasPeerClosed() {
+        CloseMark mark = closeMark;
+        return mark != null && mark.hasArrived();
+    }
+
     OrderedLedger sends() {
         return sends;
     }
