@@ -32,7 +32,8 @@ static function look_up(enum wrapped which)
 #else
     const char *version = which == NEXT_glob ? versions[which] : NULL;
 #endif
-    function next = (function)(version ? dlvsym(RTLD_NEXT, names[which], version) : dlsym(RTLD_NEXT, names[which]));
+    function next = (function)(version && dlvsym ? dlvsym(RTLD_NEXT, names[which], version)
+                                                 : dlsym(RTLD_NEXT, names[which]));
     atomic_store_explicit(&functions[which], next, memory_order_relaxed);
     errno = saved;
     return next;

@@ -47,7 +47,7 @@ static void *find_open(void *caller)
 {
     static const char name[] = "ibv_open_device";
     /* Before glibc 2.36, dlsym with RTLD_NEXT finds the oldest version, whose structures are others. */
-    void *found = dlvsym(RTLD_NEXT, name, "IBVERBS_1.1"), *library;
+    void *found = dlvsym ? dlvsym(RTLD_NEXT, name, "IBVERBS_1.1") : NULL, *library;
     Dl_info info;
 
     if (!found)

@@ -11,6 +11,7 @@
 #undef _TIME_BITS
 #define _GNU_SOURCE
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -18,6 +19,9 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+/* musl has no versions of symbols, and would not start a program if we needed this. */
+#pragma weak dlvsym
 
 #define EXPORT __attribute__((visibility("default")))
 

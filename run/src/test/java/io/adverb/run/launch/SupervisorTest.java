@@ -155,6 +155,32 @@ class SupervisorTest {
                 .hasValueSatisfying(ProcessHandle::destroy);
     }
 
+    /** musl's loader refuses to start a program if a preloaded library needs a function that only glibc has. */
+    @Test
+    void aProgramLinkedAgainstMuslRuns() throws Exception {
+        assumeTrue(System.getenv("CI") != null || Files.exists(Path.of("/usr/bin/musl-gcc")), "needs musl-tools");
+        Path source = Files.writeString(root.resolve("musl.c"), """
+                #include <glob.h>
+                #include <spawn.h>
+                #include <stdlib.h>
+                #include <sys/stat.h>
+                #include <sys/wait.h>
+                int main(void) {
+                    glob_t found;
+                    struct stat status;
+                    pid_t child;
+                    if (glob("/et[c]", 0, NULL, &found) || stat(found.gl_pathv[0], &status) || !S_ISDIR(status.st_mode))
+                        return 1;
+                    char *arguments[] = {"echo", realpath("/etc/.", NULL), NULL};
+                    return posix_spawnp(&child, "echo", NULL, NULL, arguments, NULL) || wait(NULL) != child;
+                }
+                """);
+        String program = root.resolve("musl").toString();
+        assertThat(finish(start(List.of("musl-gcc", source.toString(), "-o", program))))
+                .isEqualTo(new Result(0, ""));
+        assertThat(run(false, program)).isEqualTo(new Result(0, "/etc\n"));
+    }
+
     @Test
     void aMissingCompilerIsNamed() throws Exception {
         List<String> command = new ArrayList<>(supervised(false, "true"));
