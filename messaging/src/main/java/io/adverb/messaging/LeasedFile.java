@@ -11,18 +11,19 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A file as it was offered. It is opened for each use, and refused if its path has come to name another. */
-record LeasedFile(Path path, long length, @Nullable Object identity) {
+record LeasedFile(Path path, long length, @Nullable Object identity, FileTime created) {
     static LeasedFile of(Path file) throws IOException {
         Path real = file.toRealPath();
         BasicFileAttributes attributes = Files.readAttributes(real, BasicFileAttributes.class);
         if (!attributes.isRegularFile() || !Files.isReadable(real)) {
             throw new IOException(file + " is not a regular file that this process may read");
         }
-        return new LeasedFile(real, attributes.size(), attributes.fileKey());
+        return new LeasedFile(real, attributes.size(), attributes.fileKey(), attributes.creationTime());
     }
 
     MemorySegment map(long offset, int bytes, Arena arena) throws IOException {
@@ -48,11 +49,21 @@ record LeasedFile(Path path, long length, @Nullable Object identity) {
 
     private void checkSame() throws IOException {
         BasicFileAttributes now = Files.readAttributes(path, BasicFileAttributes.class);
-        if (!Objects.equals(now.fileKey(), identity)) {
+        // A new file may have the inode of the deleted one.
+        if (!Objects.equals(now.fileKey(), identity) || (!now.creationTime().equals(created) && keepsCreationTimes())) {
             throw new NoSuchFileException(path.toString());
         }
         if (now.size() < length) {
             throw new EOFException();
         }
+    }
+
+    /**
+     * Where a file system has no creation times, the JDK gives the time of the last change, which a leased file may move.
+     * Elsewhere the two differ for a folder in which a file has been replaced.
+     */
+    private boolean keepsCreationTimes() throws IOException {
+        BasicFileAttributes folder = Files.readAttributes(path.resolveSibling("."), BasicFileAttributes.class);
+        return !folder.creationTime().equals(folder.lastModifiedTime());
     }
 }

@@ -22,6 +22,8 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -32,6 +34,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LeasesTest {
     @RegisterExtension
@@ -200,6 +203,28 @@ class LeasesTest {
         assertFails(Reason.LEASE_GONE, "deleted or replaced", () -> read(handles.get(1), 0, 100));
         assertFails(Reason.LEASE_GONE, "truncated", () -> read(handles.get(2), 0, 100));
         assertThat(read(handles.get(3), 0, 100)).isEqualTo(noise(100));
+    }
+
+    /** On ext4 and XFS, a new file takes the inode of one that was just deleted. */
+    @ParameterizedTest
+    @ValueSource(longs = {0, 1 << 20})
+    void aFileThatIsMadeAgainIsAnotherAndOneThatGrowsIsNot(long budgetBytes) throws Exception {
+        connect(LinkType.AUTOMATIC, MessengerOptions.defaults().leaseBudgetBytes(budgetBytes));
+        Path remade = Files.write(folder.resolve("remade"), noise(100));
+        Path grown = Files.write(folder.resolve("grown"), noise(100));
+        LeaseHandle remadeHandle = owner.offer(remade).handle();
+        LeaseHandle grownHandle = owner.offer(grown).handle();
+        FileTime offered = Files.getLastModifiedTime(grown);
+        while (Files.getLastModifiedTime(grown).toMillis() - offered.toMillis() < 20) {
+            // The clock of file times ticks coarsely.
+            Thread.sleep(10);
+            Files.write(grown, noise(1), StandardOpenOption.APPEND);
+        }
+        Files.delete(remade);
+        Files.write(remade, noise(200));
+
+        assertFails(Reason.LEASE_GONE, "deleted or replaced", () -> read(remadeHandle, 0, 100));
+        assertThat(read(grownHandle, 0, 100)).isEqualTo(noise(100));
     }
 
     @Test
