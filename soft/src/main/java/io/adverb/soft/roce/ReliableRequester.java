@@ -340,7 +340,9 @@ final class ReliableRequester extends Requester {
         CongestionWindow window = queuePair.window();
         flightBytes -= deliveredBytes;
         window.onDelivered(deliveredBytes);
-        timed.onAnsweredBefore(psn, window);
+        if (timed.onAnsweredBefore(psn, window)) {
+            retransmission.onMeasured();
+        }
         long packets = psn - ackedPsn;
         ackedPsn = psn;
         nextPsn = Math.max(nextPsn, psn);

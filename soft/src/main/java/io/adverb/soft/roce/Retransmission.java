@@ -28,6 +28,13 @@ final class Retransmission {
     private final Timer receiverWait;
     private long waitingSinceNanos;
     private long probeTimeoutNanos;
+
+    /**
+     * The doubled timeout of a read or an atomic, which holds until a round trip is measured (Karn's algorithm); or 0. A
+     * responder that is behind answers a request and its probe only once, so no repeated answer shows a needless probe.
+     */
+    private long backedOffNanos;
+
     private int timeouts;
     private int rnrNaks;
     private boolean probing;
@@ -101,6 +108,10 @@ final class Retransmission {
                     .onSuspected(Math.min(LONGEST_PROBE_TIMEOUT_NANOS, lastTimeoutNanos), transport.nowNanos);
             lastTimeoutNanos = 0;
         }
+    }
+
+    void onMeasured() {
+        backedOffNanos = 0;
     }
 
     /** Hears that so many more packets have been answered. */
@@ -181,8 +192,8 @@ final class Retransmission {
 
     private void restartTimer() {
         waitingSinceNanos = transport.nowNanos;
-        probeTimeoutNanos = Math.min(
-                LONGEST_PROBE_TIMEOUT_NANOS, queuePair.window().roundTrip.probeTimeoutNanos(transport.nowNanos));
+        long usualNanos = queuePair.window().roundTrip.probeTimeoutNanos(transport.nowNanos);
+        probeTimeoutNanos = Math.clamp(usualNanos, backedOffNanos, LONGEST_PROBE_TIMEOUT_NANOS);
         setTimer();
     }
 
@@ -237,6 +248,7 @@ final class Retransmission {
         }
         probing = true;
         probeTimeoutNanos = Math.min(LONGEST_PROBE_TIMEOUT_NANOS, probeTimeoutNanos * 2);
+        backedOffNanos = requester.oldest().isMessage() ? 0 : probeTimeoutNanos;
         setTimer();
         requester.goBack();
     }

@@ -25,8 +25,8 @@ final class TimedPackets {
         }
     }
 
-    /** Reports the round trip of the last timed packet before a PSN, if there is one. */
-    void onAnsweredBefore(long psn, CongestionWindow window) {
+    /** Reports the round trip of the last timed packet before a PSN, and tells whether there was one. */
+    boolean onAnsweredBefore(long psn, CongestionWindow window) {
         int answered = -1;
         for (; count > 0 && psns[first] < psn; count--) {
             answered = first;
@@ -37,8 +37,10 @@ final class TimedPackets {
             // Karn's rule: an answer that may be to an earlier copy shows no round trip.
             if (!wasResent || firstCopiesAreLost) {
                 window.onRoundTrip(sentNanos[answered], wasResent);
+                return true;
             }
         }
+        return false;
     }
 
     /** Forgets all, because the packets before a PSN may be sent again. */

@@ -154,12 +154,13 @@ class CongestionControlTest {
     }
 
     /** The hosts take turns on one processor, so a round trip takes 0.6 ms with no queue. */
-    @Test
-    void randomLossBetweenBusyHostsIsNotTakenForAnOverflow() {
+    @ParameterizedTest
+    @EnumSource(names = {"WRITE", "READ"})
+    void randomLossBetweenBusyHostsIsNotTakenForAnOverflow(Operation operation) {
         sink.linkRate(8000, 4096 * KIB);
         Rule loss = network.faults().drop(network.faults().atRate(0.01));
         Node sender = network.addHost().mtuBytes(1500).addNode();
-        flows.add(new BulkFlow(sender, receiver, WRITE));
+        flows.add(new BulkFlow(sender, receiver, operation));
         for (long nanos = 2_000_000; nanos < 200_000_000; nanos += 600_000) {
             network.after(Duration.ofNanos(nanos), receiver::pause);
             network.after(Duration.ofNanos(nanos), sender::resume);
