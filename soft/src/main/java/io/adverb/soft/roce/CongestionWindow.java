@@ -158,18 +158,12 @@ final class CongestionWindow {
         followController();
     }
 
-    /** Hears of a timeout that was probably a loss. Before the first round trip is known, it may as well be a long path. */
-    void onTimeout() {
-        if (isMeasured()) {
-            onLoss();
-        }
-    }
-
     private boolean isMeasured() {
         return controller.standingNanos() > 0;
     }
 
-    private void onLoss() {
+    /** Hears of a timeout that was probably a loss. */
+    void onLoss() {
         // The rest of the lost flight is still in the queue, and a new one that left at once would overflow it again.
         if (controller.latestDelayNanos() > 0) {
             pacer.pauseUntil(transport.nowNanos + controller.latestDelayNanos() / 2);

@@ -122,7 +122,7 @@ final class Retransmission {
                 requester.resumeFlight();
             } else if (requester.oldest().isMessage()) {
                 // Responses to a read come one by one either way, so there only a gap shows a loss.
-                queuePair.window().onTimeout();
+                queuePair.window().onLoss();
             }
         }
         lossUnproven = false;

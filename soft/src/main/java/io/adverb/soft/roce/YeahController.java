@@ -22,6 +22,9 @@ final class YeahController {
     /** One message of 64 KiB at the path MTU of Ethernet, with its overhead. */
     private static final long FIRST_WINDOW_BYTES = 80 << 10;
 
+    /** A loss in the first flight leaves about TCP's initial window. */
+    private static final int FIRST_LOSS_DIVISOR = 8;
+
     private static final long MOST_WINDOW_BYTES = 64 << 20;
 
     /** The queueing delay that is allowed, unless an eighth of the base round trip (YeAH's phi) is longer. */
@@ -63,8 +66,20 @@ final class YeahController {
 
     private static final double DELAY_LEFT_BY_ANOTHERS_TEST = 0.87;
 
+    /** A test goes on while each round leaves less than this of the delay, since other flows are joining in. */
+    private static final double DELAY_LEFT_WHILE_DRAINING = 0.97;
+
     /** On a long path, a test has emptied the queue if a fifth of the target is left. */
     private static final int DRAINED_DIVISOR = 5;
+
+    /** With two packets in flight, the second reports the loss of the first. */
+    private static final double LEAST_PACKETS = 2;
+
+    // Many senders may share a buffer that holds less than two packets of each. So marks take a window below one
+    // packet,
+    // where the pace leaves round trips idle, and it regrows by less than a packet in each.
+    private static final double LEAST_MARKED_PACKETS = 0.5;
+    private static final double PACKETS_GROWN_WHILE_MARKED = 0.25;
 
     private static final long UNKNOWN = Long.MAX_VALUE;
 
@@ -179,6 +194,12 @@ final class YeahController {
     void onLoss(long nowNanos) {
         // The wait for what is sent again is no pause.
         lastAnswerNanos = UNKNOWN;
+        if (baseNanos == UNKNOWN) {
+            // With no round trip there is no pace, so the same burst would be lost again. Slow start goes on, because a
+            // timeout this early may only mean a long path.
+            shrinkTo(windowBytes / FIRST_LOSS_DIVISOR, LEAST_PACKETS);
+            return;
+        }
         if (!mayCut(nowNanos)) {
             return;
         }
@@ -189,14 +210,14 @@ final class YeahController {
         // A loss with no queue shows that a lower target prevents nothing.
         shallowUntilNanos = delayNanos > 0 ? nowNanos + SHALLOW_QUEUE_MEMORY_NANOS : 0;
         // Slow start ends in a queue that has overflowed, whatever else has delayed it.
-        cut(mode == Mode.SLOW_START ? standingNanos - baseNanos : delayNanos);
+        cut(mode == Mode.SLOW_START ? standingNanos - baseNanos : delayNanos, LEAST_PACKETS);
     }
 
     /** Hears of a congestion mark. Unlike a loss it cannot be random, so any delay counts as a queue, and regrowth is slow. */
     void onMark(long nowNanos) {
         slowGrowthUntilNanos = nowNanos + MARK_MEMORY_NANOS;
         if (mayCut(nowNanos)) {
-            cut(Math.max(0, standingNanos - baseNanos));
+            cut(Math.max(0, standingNanos - baseNanos), LEAST_MARKED_PACKETS);
         }
     }
 
@@ -211,7 +232,7 @@ final class YeahController {
             return windowBytes;
         }
         if (nowNanos < slowGrowthUntilNanos) {
-            return nowNanos < nextCutNanos ? 0 : packetBytes;
+            return nowNanos < nextCutNanos ? 0 : packetBytes * PACKETS_GROWN_WHILE_MARKED;
         }
         double growthBytes = baseNanos + queuedNanos(standingNanos) < HOST_DELAY_NANOS
                 ? Math.min(MOST_SHORT_PATH_GROWTH_BYTES, windowBytes / SHORT_PATH_DIVISOR)
@@ -259,6 +280,7 @@ final class YeahController {
 
     /** A round ends when a packet that was sent in it is answered. */
     private void endRound(long nowNanos) {
+        long lastDelayNanos = standingNanos - baseNanos;
         standingNanos = Math.min(roundLeastNanos, lastRoundLeastNanos);
         long delayNanos = standingNanos - baseNanos;
         boolean isEmpty = delayNanos < targetNanos(nowNanos) / 2 && baseNanos > targetNanos(nowNanos);
@@ -275,7 +297,7 @@ final class YeahController {
             renoWindowBytes = testFollowsLoss ? renoWindowBytes : 0;
             mode = Mode.FAST;
         } else {
-            onQueueStays(delayNanos);
+            onQueueStays(delayNanos, lastDelayNanos);
         }
         lastRoundLeastNanos = roundLeastNanos;
         roundLeastNanos = UNKNOWN;
@@ -285,7 +307,7 @@ final class YeahController {
         roundFilledWindow = false;
     }
 
-    private void onQueueStays(long delayNanos) {
+    private void onQueueStays(long delayNanos, long lastDelayNanos) {
         roundsSinceTest++;
         if (mode == Mode.COMPETING) {
             peakDelayNanos = Math.max(peakDelayNanos, delayNanos);
@@ -293,7 +315,8 @@ final class YeahController {
                 // It may be a flow like this one that has made room, and its test succeeds only if we join in.
                 decongest(windowBytes);
             }
-        } else if (roundsSinceTest == ROUNDS_THAT_SHOW_A_COMPETITOR) {
+        } else if (roundsSinceTest >= ROUNDS_THAT_SHOW_A_COMPETITOR
+                && (double) delayNanos >= (double) lastDelayNanos * DELAY_LEFT_WHILE_DRAINING) {
             mode = Mode.COMPETING;
             windowBytes = Math.clamp(renoWindowBytes, windowBytes, MOST_WINDOW_BYTES);
             renoWindowBytes = 0;
@@ -306,7 +329,7 @@ final class YeahController {
         mode = Mode.DECONGESTING;
         roundsSinceTest = 0;
         renoWindowBytes = returnToBytes;
-        windowBytes = atLeastTwoPackets(windowBytes * (double) baseNanos / (double) standingNanos);
+        shrinkTo(windowBytes * (double) baseNanos / (double) standingNanos, LEAST_PACKETS);
     }
 
     /** All the losses and marks of one round trip count as one. */
@@ -318,7 +341,7 @@ final class YeahController {
         return true;
     }
 
-    private void cut(long delayNanos) {
+    private void cut(long delayNanos, double leastPackets) {
         // The first loss is usually the overshoot of slow start, which says little about the room that there is.
         emptyRounds = hasBeenCut ? -ROUNDS_THAT_A_LOSS_IS_RECENT : 0;
         hasBeenCut = true;
@@ -331,11 +354,11 @@ final class YeahController {
         double queuedShare = (double) delayNanos / (double) Math.max(1, standingNanos);
         double cutShare = mode == Mode.SLOW_START ? Math.max(0.5, queuedShare) : Math.clamp(queuedShare, 0.125, 0.5);
         mode = Mode.FAST;
-        windowBytes = atLeastTwoPackets(windowBytes * (1 - cutShare));
+        shrinkTo(windowBytes * (1 - cutShare), leastPackets);
     }
 
     private void cutBesideQueue() {
-        double keptBytes = atLeastTwoPackets(windowBytes * KEPT_WHILE_COMPETING);
+        double keptBytes = windowBytes * KEPT_WHILE_COMPETING;
         if (mode == Mode.DECONGESTING) {
             // A resent flight often meets the queue that was full, and that is the same congestion.
             renoWindowBytes *= testFollowsLoss ? 1 : KEPT_WHILE_COMPETING;
@@ -344,10 +367,10 @@ final class YeahController {
         }
         testFollowsLoss = true;
         peakDelayNanos = 0;
-        windowBytes = Math.min(windowBytes, keptBytes);
+        shrinkTo(keptBytes, LEAST_PACKETS);
     }
 
-    private double atLeastTwoPackets(double bytes) {
-        return Math.max(2.0 * packetBytes, bytes);
+    private void shrinkTo(double bytes, double leastPackets) {
+        windowBytes = Math.min(windowBytes, Math.max(leastPackets * packetBytes, bytes));
     }
 }

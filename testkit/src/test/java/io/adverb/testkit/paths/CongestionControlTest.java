@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -195,6 +196,34 @@ class CongestionControlTest {
         assertThat(flows.stream().mapToDouble(BulkFlow::resentShare).average().orElseThrow())
                 .as("with the first flights, which all start at once")
                 .isLessThan(0.1);
+    }
+
+    @Test
+    @Tag("slow")
+    void thirtyTwoSendersShareAQueueThatHoldsLessThanTwoPacketsOfEach() {
+        sink.mtuBytes(4200).linkRate(2000, 208 * KIB).ecnThresholdBytes(104 * KIB);
+        for (int index = 0; index < 32; index++) {
+            add(WRITE);
+        }
+        run(ofMillis(100));
+
+        double[] rates = run(ofMillis(200));
+
+        assertThat(Arrays.stream(rates).sum()).isGreaterThan(1800);
+        assertThat(Arrays.stream(rates).min().orElseThrow()).isGreaterThan(0.25 * 1900 / 32);
+        assertThat(flows.stream().mapToDouble(BulkFlow::resentShare).average().orElseThrow())
+                .isLessThan(0.1);
+    }
+
+    @Test
+    void aFirstFlightThatIsLostIsNotSentAgainAtOneGo() {
+        sink.linkRate(100, 16 * KIB);
+        long endNanos = network.nowNanos() + ofMillis(10).toNanos();
+        Rule outage = network.faults().drop(packet -> network.nowNanos() < endNanos);
+        add(WRITE);
+
+        assertThat(run(ofMillis(40))[0]).isGreaterThan(25);
+        assertThat(outage.hits()).isGreaterThan(50);
     }
 
     @Test
