@@ -150,11 +150,9 @@ public final class Region implements AutoCloseable {
         return registration;
     }
 
-    /** Once its arena is closed the memory cannot be read, so there is nothing to wait for. */
     private void awaitSends() {
-        Registration now = registration;
-        if (!lifetime.isClosed() && now.memory().scope().isAlive()) {
-            Linger.deliverFrom(now);
+        if (!lifetime.isClosed()) {
+            Linger.deliverFrom(registration);
         }
     }
 
@@ -211,7 +209,7 @@ public final class Region implements AutoCloseable {
         }
         try {
             watch = ScopeWatch.of(memory.scope());
-            watch.add(forceClose);
+            watch.add(memory, forceClose);
         } catch (RuntimeException e) {
             // The arena closed while we were registering.
             lifetime.close(this::deregister);

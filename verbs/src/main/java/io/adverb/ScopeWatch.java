@@ -6,17 +6,23 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.WeakHashMap;
 
 /** Runs actions when someone else's arena closes, before its memory is freed. */
 final class ScopeWatch {
-    /** A hook cannot be taken off a scope, so each scope gets one, with a set of actions that can change. */
+    /** A hook cannot be taken off a scope, so all of a scope's run one set of actions, which can change. */
     private static final Map<MemorySegment.Scope, ScopeWatch> WATCHES = new WeakHashMap<>();
 
     private static final boolean LATEST_HOOK_RUNS_FIRST = latestHookRunsFirst();
 
     private final Set<Runnable> actions = new LinkedHashSet<>();
+
+    /** The ends, by their starts, of disjoint ranges whose allocations are older than a hook. */
+    private final NavigableMap<Long, Long> hookedRanges = new TreeMap<>();
+
     private boolean closed;
 
     private ScopeWatch() {}
@@ -27,17 +33,21 @@ final class ScopeWatch {
                     + " deregistered: use ProtectionDomain.allocate in place of register");
         }
         synchronized (WATCHES) {
-            return WATCHES.computeIfAbsent(scope, unwatched -> {
-                ScopeWatch watch = new ScopeWatch();
-                hook(unwatched, watch::runActions);
-                return watch;
-            });
+            return WATCHES.computeIfAbsent(scope, _ -> new ScopeWatch());
         }
     }
 
-    synchronized void add(Runnable action) {
+    /** Has an action run before a segment of the scope is freed, however late that was allocated. */
+    synchronized void add(MemorySegment memory, Runnable action) {
         if (closed) {
             throw new IllegalStateException("the memory's arena is closed: register memory that is still alive");
+        }
+        long end = memory.address() + Math.max(1, memory.byteSize());
+        Map.Entry<Long, Long> below = hookedRanges.lowerEntry(end);
+        // Ranges that overlap lie in one allocation.
+        if (below == null || below.getValue() <= memory.address()) {
+            hook(memory.scope(), this::runActions);
+            hookedRanges.put(memory.address(), end);
         }
         actions.add(action);
     }
@@ -51,6 +61,7 @@ final class ScopeWatch {
         synchronized (this) {
             closed = true;
             due = List.copyOf(actions);
+            actions.clear();
         }
         due.forEach(Runnable::run);
     }

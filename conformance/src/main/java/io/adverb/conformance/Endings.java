@@ -23,6 +23,8 @@ import io.adverb.RemoteRegion;
 import io.adverb.Selector;
 import io.adverb.SharedReceiveQueue;
 import io.adverb.Status;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -138,6 +140,31 @@ final class Endings extends Area {
             Bytes.holds(far.region, header, bytes, way.length());
         }
         pair.near.close();
+    }
+
+    /** The second segment is allocated after the first is registered, so the arena would free it first. */
+    @Checks
+    void closingAnArenaWaitsForTheSendsFromAllOfIt() throws Exception {
+        Pair<Connection> pair = connect();
+        int bytes = End.REGION_BYTES / 2;
+        Arena arena = Arena.ofShared();
+        for (int id = 0; id < 2; id++) {
+            MemorySegment memory = arena.allocate(bytes);
+            Region source = near.domain.register(memory.reinterpret(arena, freed -> freed.fill((byte) 0)));
+            Bytes.fill(source, 0, bytes, id + 1);
+            pair.near.send(id, source, 0, bytes);
+        }
+        Rig.Job<?> closing = forkClose(arena);
+        rig.pass(MOMENT);
+        check(!closing.isDone(), "the close waits");
+        for (int id = 0; id < 2; id++) {
+            pair.far.receive(id, far.region, (long) id * bytes, bytes);
+        }
+        closing.join();
+        for (int id = 0; id < 2; id++) {
+            received(pair.far, id);
+            Bytes.holds(far.region, (long) id * bytes, bytes, id + 1);
+        }
     }
 
     @Checks

@@ -56,14 +56,16 @@ public final class SoftDomain implements DomainDriver {
 
     @Override
     public RegionDriver register(MemorySegment memory, long address, int rights, Runnable onWrite) {
-        return new SoftRegion(this, null, new SegmentMemory(memory), address, memory.byteSize(), rights, onWrite);
+        return new SoftRegion(
+                this, null, SegmentMemory.untilDeregistered(memory), address, memory.byteSize(), rights, onWrite);
     }
 
     @Override
     public RegionDriver registerFor(
             QueuePairDriver queuePair, MemorySegment memory, long address, int rights, Runnable onWrite) {
         QueuePairContext only = ((SoftQueuePair) queuePair).queuePair;
-        return new SoftRegion(this, only, new SegmentMemory(memory), address, memory.byteSize(), rights, onWrite);
+        return new SoftRegion(
+                this, only, SegmentMemory.untilDeregistered(memory), address, memory.byteSize(), rights, onWrite);
     }
 
     /** Registers memory that lies elsewhere, such as in another process. */

@@ -1,5 +1,6 @@
 package io.adverb.soft.memory;
 
+import io.adverb.linux.Restricted;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
@@ -14,8 +15,21 @@ public final class SegmentMemory implements Memory {
     private final boolean mapped;
 
     public SegmentMemory(MemorySegment segment) {
+        this(segment, segment.isMapped());
+    }
+
+    private SegmentMemory(MemorySegment segment, boolean mapped) {
         this.segment = segment;
-        mapped = segment.isMapped();
+        this.mapped = mapped;
+    }
+
+    /**
+     * Reaches memory by its address, as a NIC does, so that sends from it can finish while its arena closes. The API
+     * deregisters it before it is freed.
+     */
+    public static SegmentMemory untilDeregistered(MemorySegment segment) {
+        MemorySegment unscoped = Restricted.memoryAt(segment.address(), segment.byteSize());
+        return new SegmentMemory(segment.isReadOnly() ? unscoped.asReadOnly() : unscoped, segment.isMapped());
     }
 
     /** Copies inline data, which may be any memory of the caller's. */

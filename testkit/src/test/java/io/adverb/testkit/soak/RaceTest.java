@@ -42,7 +42,6 @@ class RaceTest {
     private final AtomicLong ids = new AtomicLong();
     private final Set<Long> completed = ConcurrentHashMap.newKeySet();
     private final List<Thread> threads = new ArrayList<>();
-    private volatile Arena arena;
 
     @ParameterizedTest
     @EnumSource(names = {"UDP", "SHARED_MEMORY", "PORTABLE"})
@@ -60,7 +59,7 @@ class RaceTest {
             Thread.ofPlatform().start(accepted);
             Connection near = client.connect(listener.localAddress());
             Connection far = accepted.get();
-            arena = Arena.ofShared();
+            Arena arena = Arena.ofShared();
             Region nearMemory =
                     near.domain().register(arena.allocate(BYTES, 8), Access.REMOTE_READ, Access.REMOTE_WRITE);
             Region farMemory = far.domain().allocate(BYTES, Access.REMOTE_READ, Access.REMOTE_WRITE);
@@ -141,11 +140,6 @@ class RaceTest {
                 .start(() -> {
                     try {
                         task.run();
-                    } catch (InterruptedException e) {
-                        // The JVM interrupts a thread whose copy Arena.close cuts short, with or without Adverb.
-                        if (arena.scope().isAlive()) {
-                            surprises.add(e);
-                        }
                     } catch (Exception | Error e) {
                         if (!(e instanceof IllegalStateException
                                 && String.valueOf(e.getMessage()).contains("closed"))) {
