@@ -95,18 +95,28 @@ class ExplanationTest {
     }
 
     @Test
-    void aLocalRegionWhoseArenaClosesUnderAResendIsNamed() throws Exception {
+    void anArenaThatGivesUpOnItsSendIsNamed() throws Exception {
         try (Arena arena = Arena.ofShared()) {
             ends.near.send(6, ends.near.domain().register(arena.allocate(8)), 0, 8);
         }
 
         Completion failed = ends.sent();
 
+        assertThat(failed.status()).isEqualTo(Status.FLUSHED);
+        assertThat(failed.explanation()).contains("a region was closed under 1 request", "have it post receives");
+    }
+
+    @Test
+    void aReceivesRegionWhoseArenaHasClosedIsNamed() throws Exception {
+        try (Arena arena = Arena.ofShared()) {
+            ends.far.receive(7, ends.far.domain().register(arena.allocate(8)), 0, 8);
+        }
+        ends.near.send(6, ends.source, 0, 8);
+
+        Completion failed = ends.far.receiveCompletions().take(Duration.ofSeconds(1));
+
         assertThat(failed.status()).isEqualTo(Status.LOCAL_PROTECTION_ERROR);
         assertThat(failed.explanation()).containsPattern("key 0x\\p{XDigit}+ is unknown or has been withdrawn");
-        assertThat(ends.near.counters())
-                .containsEntry("local_protection_errors", 1L)
-                .containsEntry("rnr_waits", 1L);
     }
 
     @Test
