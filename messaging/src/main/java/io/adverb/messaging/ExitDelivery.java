@@ -1,6 +1,8 @@
 package io.adverb.messaging;
 
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
@@ -32,14 +34,30 @@ final class ExitDelivery {
 
     private void await() {
         long endNanos = messenger.loop.nowNanos() + PATIENCE_NANOS;
-        while (!peersBehind().isEmpty()) {
+        Set<Peer> awaited = new LinkedHashSet<>();
+        for (List<Peer> behind = peersBehind(); !behind.isEmpty(); behind = peersBehind()) {
+            awaited.addAll(behind);
             if (messenger.loop.nowNanos() > endNanos) {
-                // The logging system has shut down by now.
-                System.err.println("Adverb: exiting with messages that have not reached " + peersBehind());
-                return;
+                print("exiting with messages that have not reached " + behind);
+                break;
             }
             LockSupport.parkNanos(LOOK_NANOS);
         }
+        synchronized (messenger.loop) {
+            // These include the ones that ended before the first look, with a loss that no close will report.
+            awaited.addAll(messenger.peers);
+            for (Peer peer : awaited) {
+                MessagingException loss = peer.untoldLoss();
+                if (loss != null) {
+                    print(String.valueOf(loss.getMessage()));
+                }
+            }
+        }
+    }
+
+    /** The logging system has shut down by now. */
+    private static void print(String message) {
+        System.err.println("Adverb: " + message);
     }
 
     private List<Peer> peersBehind() {

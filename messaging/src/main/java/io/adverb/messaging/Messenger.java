@@ -26,8 +26,8 @@ import java.util.random.RandomGenerator;
 
 /**
  * Listens, connects and offers leases on one device, for any number of peers. A process usually needs one. Its threads
- * sleep while it is idle, and keep the JVM alive until it is closed. {@link System#exit} waits up to 30 seconds for what
- * was sent to leave.
+ * sleep while it is idle, and keep the JVM alive only while a {@link Service} listens. The JVM's exit waits up to 30
+ * seconds for what was sent to leave, but not for replies to come.
  */
 public final class Messenger implements AutoCloseable {
     private static final int FIRST_CONNECTIONS = 16;
@@ -46,6 +46,7 @@ public final class Messenger implements AutoCloseable {
     final LeaseTable leases;
     final SendMemory sendMemory;
     final RandomGenerator random;
+    final KeepAlive keepAlive;
 
     /** Those that are open, and those with a loss that closing must report. */
     final Set<Peer> peers = new LinkedHashSet<>();
@@ -70,6 +71,7 @@ public final class Messenger implements AutoCloseable {
         buffers = new BufferPool(options.bufferBudgetBytesOn(device));
         leases = new LeaseTable(loop, options.leaseBudgetBytesOn(device));
         sendMemory = new SendMemory(device);
+        keepAlive = new KeepAlive(loop, options.peerTimeoutNanos);
     }
 
     /** Opens a messenger with the default options. */
@@ -306,9 +308,13 @@ public final class Messenger implements AutoCloseable {
 
     private void release() {
         exitDelivery.remove();
-        loop.stop();
-        if (options.device == null) {
-            device.close();
+        try {
+            loop.stop();
+            if (options.device == null) {
+                device.close();
+            }
+        } finally {
+            keepAlive.releaseAll();
         }
     }
 

@@ -101,7 +101,10 @@ final class MessengerLoop {
     private long turns;
     private long tasksTaken;
     private boolean isPolling;
-    private volatile boolean isDraining;
+
+    /** How many threads wait for the tasks to end. */
+    private volatile int drainers;
+
     private long handledWhileDraining;
     private boolean isStopped;
 
@@ -121,11 +124,13 @@ final class MessengerLoop {
     }
 
     synchronized void startThreads() {
-        watchdog = Thread.ofPlatform()
-                .name("adverb-messenger-watchdog")
-                .daemon(false)
-                .start(this::watch);
+        watchdog =
+                Thread.ofPlatform().name("adverb-messenger-watchdog").daemon().start(this::watch);
         appointLead();
+    }
+
+    synchronized boolean hasThreads() {
+        return watchdog != null;
     }
 
     long nowNanos() {
@@ -287,7 +292,7 @@ final class MessengerLoop {
 
     /** Hears that a task has handled one of its messages. */
     void noteProgress() {
-        if (isDraining) {
+        if (drainers > 0) {
             synchronized (this) {
                 handledWhileDraining++;
                 notifyAll();
@@ -297,12 +302,20 @@ final class MessengerLoop {
 
     /** Waits until no task but the caller's own is queued or running, for as long as they make progress. */
     synchronized void awaitTasks(long patienceNanos) throws InterruptedException {
-        int own = isInTask() ? 1 : 0;
-        isDraining = true;
         if (watchdog == null) {
             runTasks(takeTask(), false);
             return;
         }
+        drainers++;
+        try {
+            drain(patienceNanos);
+        } finally {
+            drainers--;
+        }
+    }
+
+    private void drain(long patienceNanos) throws InterruptedException {
+        int own = isInTask() ? 1 : 0;
         long seen = -1;
         long endNanos = 0;
         while (!tasks.isEmpty() || busy.size() > own) {
@@ -410,7 +423,7 @@ final class MessengerLoop {
                 busy.remove(Thread.currentThread());
                 left = left < 0 ? tasks.size() : left - 1;
                 task = (left > 0 && (!onlyWhileLead || lead == Thread.currentThread())) ? takeTask() : null;
-                if (isDraining) {
+                if (drainers > 0) {
                     notifyAll();
                 }
             }

@@ -314,7 +314,12 @@ public final class Peer implements AutoCloseable {
     // The caller of each of the rest holds the lock.
 
     boolean hasUndelivered() {
-        return (connection != null && connection.isReady()) ? !connection.sender.isDelivered() : messages.holdsOneWay();
+        return (connection != null && connection.isReady()) ? !connection.sender.isDelivered() : !messages.isEmpty();
+    }
+
+    @Nullable
+    MessagingException untoldLoss() {
+        return loss;
     }
 
     boolean reconnects() {

@@ -5,8 +5,9 @@ import io.adverb.ConnectionId;
 import io.adverb.PortSpace;
 import java.net.InetSocketAddress;
 import java.util.Objects;
+import java.util.concurrent.CountDownLatch;
 
-/** A port on which a {@link Messenger} accepts peers, whose messages go to one handler. */
+/** A port on which a {@link Messenger} accepts peers, whose messages go to one handler. It keeps the JVM alive. */
 public final class Service implements AutoCloseable {
     private static final int BACKLOG = 1024;
 
@@ -14,6 +15,7 @@ public final class Service implements AutoCloseable {
     private final MessageHandler handler;
     private final ConnectionId id;
     private final InetSocketAddress localAddress;
+    private final CountDownLatch closed = new CountDownLatch(1);
 
     Service(Messenger messenger, InetSocketAddress address, MessageHandler handler) {
         this.messenger = messenger;
@@ -24,7 +26,8 @@ public final class Service implements AutoCloseable {
             id.bind(address);
             id.listen(BACKLOG);
             localAddress = Objects.requireNonNull(id.localAddress());
-        } catch (RuntimeException e) {
+            messenger.keepAlive.holdUntil(closed);
+        } catch (RuntimeException | Error e) {
             id.close();
             throw e;
         }
@@ -44,10 +47,14 @@ public final class Service implements AutoCloseable {
      */
     @Override
     public void close() {
-        synchronized (messenger.loop) {
-            id.close();
+        try {
+            synchronized (messenger.loop) {
+                id.close();
+            }
+            messenger.closePeers(peer -> peer.service == this);
+        } finally {
+            closed.countDown();
         }
-        messenger.closePeers(peer -> peer.service == this);
     }
 
     @Override
