@@ -108,7 +108,10 @@ public final class Supervisor {
 
     private static int checked(int processId, String program) {
         if (processId == -Errno.ENOENT) {
-            throw new LaunchException(LaunchException.NOT_FOUND, program + ": command not found");
+            String obstacle = Obstacles.ofInterpreter(program);
+            throw obstacle == null
+                    ? new LaunchException(LaunchException.NOT_FOUND, program + ": command not found")
+                    : new LaunchException(LaunchException.CANNOT_EXECUTE, obstacle);
         } else if (processId == -ENOEXEC) {
             throw new LaunchException(
                     LaunchException.CANNOT_EXECUTE,

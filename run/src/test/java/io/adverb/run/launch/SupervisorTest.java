@@ -19,6 +19,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SupervisorTest {
     private record Result(int status, String output) {}
@@ -135,6 +137,35 @@ class SupervisorTest {
         Result result = run(false, script.toString());
         assertThat(result.status()).isEqualTo(126);
         assertThat(result.output()).contains("#!/bin/sh");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "'#!/bin/sh^M', 126, CRLF, dos2unix",
+        "'#!/usr/bin/env sh^M', 127, CRLF, dos2unix",
+        "'#! /no/such/shell -e', 126, interpreter /no/such/shell is missing, install it"
+    })
+    void aScriptWhoseInterpreterIsMissingIsExplained(String firstLine, int status, String cause, String remedy)
+            throws Exception {
+        Path script = Files.writeString(root.resolve("my-job"), firstLine.replace("^M", "\r") + "\ntrue\n");
+        assertThat(script.toFile().setExecutable(true)).isTrue();
+        List<String> command = new ArrayList<>(List.of("env", "PATH=" + root + ":" + System.getenv("PATH")));
+        command.addAll(supervised(false, "my-job"));
+        Result result = finish(start(command));
+        assertThat(result.output()).contains(cause, remedy).doesNotContain("command not found");
+        assertThat(result.status()).isEqualTo(status);
+    }
+
+    @Test
+    void aMissingLoaderIsNamed() throws Exception {
+        Path source = Files.writeString(root.resolve("main.c"), "int main(void) { return 0; }\n");
+        String program = root + "/program";
+        assertThat(finish(
+                        start(List.of("cc", "-Wl,--dynamic-linker=/no/such/ld.so", "-o", program, source.toString()))))
+                .isEqualTo(new Result(0, ""));
+        Result result = run(false, program);
+        assertThat(result.output()).contains("loader /no/such/ld.so is missing", "rebuild");
+        assertThat(result.status()).isEqualTo(126);
     }
 
     @Test
