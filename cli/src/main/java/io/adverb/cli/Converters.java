@@ -1,11 +1,17 @@
 package io.adverb.cli;
 
+import io.adverb.cli.support.HostAndPort;
 import io.adverb.input.Typed;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.time.Duration;
 import picocli.CommandLine;
 import picocli.CommandLine.TypeConversionException;
 
-/** Reads every command's times and whole numbers. Picocli's own converters refuse units, and spaces around a value. */
+/**
+ * Reads every command's times, whole numbers and addresses. Picocli's own converters refuse units and spaces around
+ * a value, and show Java's exceptions.
+ */
 final class Converters {
     private Converters() {}
 
@@ -13,6 +19,7 @@ final class Converters {
     static CommandLine registerWith(CommandLine commandLine) {
         return commandLine
                 .registerConverter(Duration.class, Converters::duration)
+                .registerConverter(InetAddress.class, Converters::address)
                 .registerConverter(Long.class, text -> whole(text, Long.MAX_VALUE))
                 .registerConverter(long.class, text -> whole(text, Long.MAX_VALUE))
                 .registerConverter(Integer.class, text -> (int) whole(text, Integer.MAX_VALUE))
@@ -25,6 +32,21 @@ final class Converters {
         } catch (IllegalArgumentException e) {
             throw new TypeConversionException(e.getMessage());
         }
+    }
+
+    private static InetAddress address(String text) {
+        String remedy = "one such as 10.0.0.7 or fd00::7";
+        try {
+            HostAndPort typed = new HostAndPort.Converter().convert(text);
+            if (typed.port() == null) {
+                return InetAddress.getByName(typed.host());
+            } else if (!typed.host().isEmpty()) {
+                remedy = typed.host();
+            }
+        } catch (TypeConversionException | UnknownHostException e) {
+            // The message below covers these too.
+        }
+        throw new TypeConversionException("it takes an address without a port, not '" + text + "'; give " + remedy);
     }
 
     private static long whole(String text, long most) {

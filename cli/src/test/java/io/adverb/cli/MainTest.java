@@ -54,6 +54,28 @@ class MainTest {
     }
 
     @Test
+    void runOffersOnlyTheLinksThatItTakes() {
+        assertThat(Outcome.ofAdverb("run", "--help").assertSuccess())
+                .contains("auto|udp|shm")
+                .doesNotContain("portable");
+        Outcome.ofAdverb("run", "--link", "tcp", "true").assertFailure(2, "[auto, udp, shm]");
+        assertThat(Outcome.ofAdverb("ping", "--help").assertSuccess()).contains("auto|udp|shm|portable");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "127.0.0.1:4791, give 127.0.0.1",
+        "[::1]:4791, give ::1",
+        ":4791, such as",
+        "127.0.0.1/8, such as",
+        "1:2:3, such as"
+    })
+    void anAddressOptionTakesNoPort(String typed, String remedy) {
+        Outcome.ofAdverb("run", "--address", typed, "true")
+                .assertFailure(2, "--address", "an address without a port", remedy);
+    }
+
+    @Test
     void helpOnAnUnknownCommandIsAWrongCommandLine() {
         Outcome.ofAdverb("help", "pign").assertFailure(2, "unknown command 'pign'");
         Outcome.ofAdverb("pign", "--help").assertFailure(2, "unknown command 'pign'");
@@ -72,7 +94,9 @@ class MainTest {
         "adverb d, devices doctor",
         "adverb ping --ser, --serve",
         "adverb perf wr, write-lat write-bw",
-        "adverb run --link s, shm"
+        "adverb run --link s, shm",
+        "adverb run --link p, ''",
+        "adverb ping --link p, portable"
     })
     void bashCompletesCommandsOptionsAndValues(String typed, String offered) {
         String script = Outcome.ofAdverb("completion", "bash").assertSuccess()

@@ -85,7 +85,15 @@ final class AdapterChecks {
     private static Finding rocePort(List<NetworkInterfaces.Address> addresses, boolean hasKernelDevice) {
         List<String> holders = PortHolders.of(ROCE_PORT);
         String held = holders.isEmpty() ? "" : " Held by " + String.join(", ", holders) + ".";
-        try (Device device = Device.open("soft")) {
+        Device device;
+        try {
+            device = Device.open("soft");
+        } catch (RdmaException | IllegalArgumentException e) {
+            // Opening binds no port. Without a kernel device, the default device's finding has the cause.
+            String cause = hasKernelDevice ? ": " + e.getMessage() : ".";
+            return Finding.advice(PORT_TOPIC, "not checked, since soft cannot be opened" + cause + held, "");
+        }
+        try (device) {
             for (NetworkInterfaces.Address address : addresses) {
                 device.listen(new InetSocketAddress(address.address(), 0)).close();
             }

@@ -56,7 +56,7 @@ public final class PingCommand implements Runnable {
     Integer port;
 
     @Option(
-            names = "--count",
+            names = {"-c", "--count"},
             paramLabel = "N",
             description = "Send N pings. A server exits after one client, and fails if that sent fewer."
                     + " Default: go on until interrupted.")
@@ -72,7 +72,7 @@ public final class PingCommand implements Runnable {
     Long sizeBytes;
 
     @Option(
-            names = "--interval",
+            names = {"-i", "--interval"},
             paramLabel = "TIME",
             description = "The pause between pings, such as 200ms. Default: 1s, or none with --count.")
     @Nullable

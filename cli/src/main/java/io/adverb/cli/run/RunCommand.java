@@ -54,7 +54,7 @@ public final class RunCommand implements Callable<Integer> {
     boolean trace;
 
     @Mixin
-    AdapterOptions adapter = new AdapterOptions();
+    AdapterOptions.ForNativePrograms adapter = new AdapterOptions.ForNativePrograms();
 
     @Parameters(
             arity = "1..*",

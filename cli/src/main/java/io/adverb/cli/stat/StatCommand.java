@@ -35,13 +35,16 @@ public final class StatCommand implements Callable<Integer> {
     private static final String CLEAR_SCREEN = "\033[H\033[2J";
 
     @Option(
-            names = "--interval",
+            names = {"-i", "--interval"},
             paramLabel = "TIME",
             description = "Refresh at this interval, such as 1s or 200ms, until interrupted.")
     @Nullable
     Duration interval;
 
-    @Option(names = "--count", paramLabel = "N", description = "Stop after N views, by default a second apart.")
+    @Option(
+            names = {"-c", "--count"},
+            paramLabel = "N",
+            description = "Stop after N views, by default a second apart.")
     @Nullable
     Long count;
 

@@ -8,20 +8,43 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
 
 /** The options that only the software adapter has, to mix into a command. */
-public final class AdapterOptions {
-    @Option(
-            names = "--link",
-            paramLabel = "auto|udp|shm|portable",
-            converter = Links.class,
-            completionCandidates = Links.class,
-            description = "The software adapter's link. Default: ADVERB_LINK, or else auto, which shares memory on one"
-                    + " host. Native programs cannot use portable.")
+public abstract sealed class AdapterOptions {
+    /** With every link. */
+    static final class ForJava extends AdapterOptions {
+        @Option(
+                names = "--link",
+                paramLabel = "auto|udp|shm|portable",
+                converter = Links.class,
+                completionCandidates = Links.class,
+                description = LINK_HELP)
+        void setLink(LinkType typed) {
+            link = typed;
+        }
+    }
+
+    /** With the links that native programs can use. */
+    public static final class ForNativePrograms extends AdapterOptions {
+        @Option(
+                names = "--link",
+                paramLabel = "auto|udp|shm",
+                converter = NativeLinks.class,
+                completionCandidates = NativeLinks.class,
+                description = LINK_HELP)
+        void setLink(LinkType typed) {
+            link = typed;
+        }
+    }
+
+    private static final String LINK_HELP =
+            "The software adapter's link. Default: ADVERB_LINK, or else auto, which shares memory on one host.";
+
     @Nullable
     LinkType link;
 
@@ -103,6 +126,27 @@ public final class AdapterOptions {
                 return LinkType.parse(typed);
             } catch (IllegalArgumentException e) {
                 throw new TypeConversionException(e.getMessage());
+            }
+        }
+    }
+
+    static final class NativeLinks implements ITypeConverter<LinkType>, Iterable<String> {
+        private static final List<String> NAMES = Stream.of(LinkType.AUTOMATIC, LinkType.UDP, LinkType.SHARED_MEMORY)
+                .map(LinkType::shortName)
+                .toList();
+
+        @Override
+        public Iterator<String> iterator() {
+            return NAMES.iterator();
+        }
+
+        /** The portable link is refused later, where ADVERB_LINK is known too. */
+        @Override
+        public LinkType convert(String typed) {
+            try {
+                return LinkType.parse(typed);
+            } catch (IllegalArgumentException e) {
+                throw new TypeConversionException("there is no link '" + typed + "': use one of " + NAMES);
             }
         }
     }

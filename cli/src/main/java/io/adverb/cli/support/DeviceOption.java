@@ -20,7 +20,7 @@ public final class DeviceOption {
     String name;
 
     @Mixin
-    AdapterOptions adapter = new AdapterOptions();
+    AdapterOptions.ForJava adapter = new AdapterOptions.ForJava();
 
     /** Opens the chosen device, or else the preferred one. */
     public Device open() {

@@ -73,6 +73,20 @@ class DoctorCommandTest {
     }
 
     @ParameterizedTest
+    @Tag("slow")
+    @CsvSource({"ADVERB_LINK, tcp", "ADVERB_FAULTS, gremlins"})
+    void aBadVariableIsNotBlamedOnThePort(String variable, String value) {
+        ProcessBuilder doctor = new ProcessBuilder(Child.javaCommand(Main.class, "doctor"));
+        doctor.environment().put("ADVERB_DEVICE", "soft");
+        doctor.environment().put(variable, value);
+        Outcome outcome = Child.run(doctor);
+        assertThat(outcome.status()).isOne();
+        assertThat(outcome.out())
+                .containsPattern("problem +default device +.*" + variable)
+                .containsPattern("advice +UDP port 4791 +not checked");
+    }
+
+    @ParameterizedTest
     @CsvSource({"339, PROBLEM, too small", "340, ADVICE, 256 bytes", "1500, ADVICE, 1024 bytes", "4180, OK, 4096 bytes"
     })
     void anMtuIsJudgedByThePayloadThatFits(int mtuBytes, Finding.Level level, String words) {

@@ -34,6 +34,15 @@ class PingCommandTest {
     }
 
     @Test
+    void takesTheShortOptionsOfTheSystemsPing() {
+        try (Child server = serve("-c3 127.0.0.1")) {
+            assertThat(ping("-c 3 -i 0.01 127.0.0.1:" + portOf(server)).assertSuccess())
+                    .contains("3 pings verified");
+            server.finish().assertSuccess();
+        }
+    }
+
+    @Test
     void aServerWithACountFailsIfItsClientSendsFewer() {
         try (Child server = serve("--count 3 127.0.0.1")) {
             ping("--count 2 127.0.0.1:" + portOf(server)).assertSuccess();

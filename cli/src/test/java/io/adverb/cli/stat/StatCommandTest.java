@@ -115,6 +115,8 @@ class StatCommandTest {
     void refusesImpossibleOptions() {
         Outcome.ofAdverb("stat", "--interval", "0").assertFailure(2, "--interval must be");
         Outcome.ofAdverb("stat", "--count", "0").assertFailure(2, "--count must be");
+        Outcome.ofAdverb("stat", "-i", "0").assertFailure(2, "--interval must be");
+        Outcome.ofAdverb("stat", "-c", "0").assertFailure(2, "--count must be");
     }
 
     private static String stat(String... options) {
