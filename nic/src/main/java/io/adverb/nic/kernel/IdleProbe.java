@@ -73,7 +73,7 @@ final class IdleProbe {
     long run() {
         // Linux sends a disconnection request only once if its ID is then destroyed (cm_destroy_id), so it may be lost.
         if (queuePair.hasPeerClosed()) {
-            queuePair.onSilence();
+            queuePair.onPeerTimeout();
             return restNanos();
         }
         if (!probing) {
@@ -90,7 +90,7 @@ final class IdleProbe {
         fruitlessLooks = stalled ? fruitlessLooks + 1 : 0;
         settled = sends.settled();
         if (fruitlessLooks >= LOOKS) {
-            queuePair.onSilence();
+            queuePair.onPeerTimeout();
         } else if (stalled) {
             // If only a packet was lost, a later one has it sent again before the ACK timeout would.
             queuePair.hidden.probe();

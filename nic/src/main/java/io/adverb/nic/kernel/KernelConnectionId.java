@@ -528,17 +528,17 @@ final class KernelConnectionId extends KernelObject implements ConnectionIdDrive
         if (keepAlive != null) {
             device.pump.keepAlives.remove(keepAlive);
             keepAlive = null;
-            watched.silenceListener = null;
+            watched.peerTimeoutListener = null;
         }
         if (phase == Phase.CONNECTED && !disconnectAsked) {
             keepAlive = new IdleProbe(watched, peerTimeout);
             device.pump.keepAlives.add(keepAlive);
-            watched.silenceListener = this::onSilence;
+            watched.peerTimeoutListener = this::onPeerTimeout;
         }
     }
 
     /** The kernel would report the end only after a minute of unanswered disconnect requests. */
-    private void onSilence() {
+    private void onPeerTimeout() {
         phase = Phase.DISCONNECTED;
         watchPeer();
         if (closeMark != null && closeMark.hasArrived()) {

@@ -61,7 +61,7 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
 
     /** Ends its connection because the peer does not answer. Guarded by the device's lock. */
     @Nullable
-    Runnable silenceListener;
+    Runnable peerTimeoutListener;
 
     private volatile @Nullable CloseMark closeMark;
     private volatile boolean cannotRead;
@@ -246,16 +246,16 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
     void onFailedRequest(Status status) {
         if (!failureSeen) {
             if (status == Status.RETRY_EXCEEDED) {
-                onSilence();
+                onPeerTimeout();
             }
             onFailure(status.advice());
         }
     }
 
-    void onSilence() {
+    void onPeerTimeout() {
         synchronized (device.lock) {
-            if (silenceListener != null) {
-                silenceListener.run();
+            if (peerTimeoutListener != null) {
+                peerTimeoutListener.run();
             }
         }
     }

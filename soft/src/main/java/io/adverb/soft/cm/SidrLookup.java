@@ -120,22 +120,22 @@ sealed interface SidrLookup extends CmExchange {
         private final CmPath path;
         private final PeerKey remote;
         private final Mad request;
-        private final ListenBacklog door;
+        private final ListenBacklog backlog;
 
         /** The listener may close before the answer, and repeats must still be heard. */
         private final Claim address;
 
         private boolean answered;
 
-        Server(CmTables tables, ListenBacklog door, CmPath path, PeerKey remote, Mad request) {
+        Server(CmTables tables, ListenBacklog backlog, CmPath path, PeerKey remote, Mad request) {
             address = tables.link().bind(path.local().getAddress());
-            this.door = door;
+            this.backlog = backlog;
             this.tables = tables;
             this.path = path;
             this.remote = remote;
             this.request = request;
             tables.byRemoteId.put(remote, this);
-            door.onHandshakeBegun();
+            backlog.onHandshakeBegun();
         }
 
         @Override
@@ -171,7 +171,7 @@ sealed interface SidrLookup extends CmExchange {
             tables.byRemoteId.remove(remote);
             tables.timeWait.remember(remote, answer);
             tables.outbox.sendOnce(path.vector(), answer);
-            door.onHandshakeOver();
+            backlog.onHandshakeOver();
             address.close();
         }
     }
