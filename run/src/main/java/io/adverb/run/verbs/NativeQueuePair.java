@@ -78,8 +78,7 @@ final class NativeQueuePair {
             if (receives != null) {
                 undo.push(receives::close);
             }
-            SendDecoder decoder =
-                    new SendDecoder(sharedSends.ring(), plan.type, plan.maxSendPieces, inlineBytes, context);
+            SendDecoder decoder = new SendDecoder(sharedSends.ring(), plan.type, plan.maxSendPieces, context);
             sends = new SendRing(sharedSends.ring(), decoder, plan.sendCompletions, plan.signalAll);
             CompletionQueueDriver sendSink = device.createCompletionSink(this::onSent);
             undo.push(sendSink::close);

@@ -15,26 +15,24 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Turns an entry of a send ring into the adapter's request. The program can change the entry at any moment, so it
- * is copied, and the copy is checked. The adapter checks that the queue pair's type has the operation.
+ * is copied, and the copy is checked. The adapter checks the lengths, and that the queue pair's type has the
+ * operation.
  */
 final class SendDecoder {
     private static final int KEY_TAG_MASK = 0xff;
-    private static final long MAX_MESSAGE_BYTES = 1L << 31;
 
     private final QueuePair.Type type;
     private final int maxPieces;
-    private final int inlineBytes;
     private final Handles handles;
     private final GidTable gids;
     private final RxeRing ring;
     private final long[] entry;
     private int index;
 
-    SendDecoder(RxeRing ring, QueuePair.Type type, int maxPieces, int inlineBytes, UverbsContext context) {
+    SendDecoder(RxeRing ring, QueuePair.Type type, int maxPieces, UverbsContext context) {
         this.ring = ring;
         this.type = type;
         this.maxPieces = maxPieces;
-        this.inlineBytes = inlineBytes;
         handles = context.handles;
         gids = context.device.gids();
         entry = new long[(SendWqe.DATA.offset() + Math.max(maxPieces * Sge.LAYOUT.size(), Long.BYTES)) / Long.BYTES];
@@ -133,9 +131,6 @@ final class SendDecoder {
             return addPieces(count, request);
         }
         long bytes = SendWqe.LENGTH.getLong(entry);
-        if (bytes > inlineBytes) {
-            return Status.LOCAL_LENGTH_ERROR;
-        }
         request.inlineData = bytes == 0 ? null : ring.memory();
         request.inlineOffset = ring.slot(index) + SendWqe.DATA.offset();
         request.lengthBytes = bytes;
@@ -143,10 +138,9 @@ final class SendDecoder {
     }
 
     private Status addPieces(long count, WorkRequest request) {
-        if (!addPieces(request, entry, SendWqe.DATA.offset(), count, maxPieces)) {
-            return Status.LOCAL_OPERATION_ERROR;
-        }
-        return request.lengthBytes > MAX_MESSAGE_BYTES ? Status.LOCAL_LENGTH_ERROR : Status.SUCCESS;
+        return addPieces(request, entry, SendWqe.DATA.offset(), count, maxPieces)
+                ? Status.SUCCESS
+                : Status.LOCAL_OPERATION_ERROR;
     }
 
     /** The result goes to the first eight bytes of a buffer that may be longer. */
