@@ -32,6 +32,9 @@ class PreloadTest {
             PROBE forks
             PROBE remaps
             PROBE heap_shrinks
+            PROBE discards
+            PROBE reuses
+            PROBE closes
             PROBE refusals
             PROBE draining
             PROBE dead_peer
@@ -106,11 +109,12 @@ class PreloadTest {
         String capabilities =
                 "--bounding-set=-all,+chown,+dac_override,+fsetid,+fowner,+mknod,+net_raw,+setgid,+setuid,"
                         + "+setfcap,+setpcap,+net_bind_service,+sys_chroot,+kill,+audit_write";
-        String script = "$0 drop && $0 drop_first && setpriv --reuid=1 --regid=1 --clear-groups $0 remaps";
+        String script = "$0 drop && $0 drop_first && setpriv --reuid=1 --regid=1 --clear-groups"
+                + " sh -c '$0 remaps && $0 discards' $0";
         assertThat(finish(
                         "sh -c 'umask 077 && exec \"$@\"' sh",
                         Unprivileged.adverbWith(capabilities, "run", "sh", "-c", script, CProbe.built())))
-                .isEqualTo("ok\nok\nok\n");
+                .isEqualTo("ok\nok\nok\nok\n");
     }
 
     @Test

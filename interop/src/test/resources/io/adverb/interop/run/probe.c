@@ -17,6 +17,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -310,6 +311,166 @@ static void heap_shrinks(void)
     CHECK(write_to(region, page) != IBV_WC_SUCCESS && page[0] == 0);
 }
 
+static char *map_shared(void *at, size_t bytes)
+{
+    char *start = mmap(at, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    CHECK(start == at);
+    return start;
+}
+
+/* Returns a bit for each of four pages that takes a write. */
+static int served_pages(struct ibv_mr *region)
+{
+    int served = 0;
+    for (int i = 0; i < 4; i++) {
+        uint64_t *target = (uint64_t *)((char *)region->addr + i * PAGE);
+        connect_pair();
+        word[0]++;
+        served |= (write_to(region, target) == IBV_WC_SUCCESS) << i;
+        CHECK((*target == word[0]) == (served >> i));
+    }
+    return served;
+}
+
+/* The sanitizers make mlock do nothing. */
+static void lock_page(void *page)
+{
+    CHECK(syscall(SYS_mlock, page, PAGE) == 0);
+}
+
+/* Pages 0 and 3 are private, and 1 and 2 are shared. */
+static void discards(void)
+{
+    open_device();
+    for (int way = 0; way < 7; way++) {
+        char *start = map(NULL, 5 * PAGE, PROT_READ | PROT_WRITE), *second = map_shared(start + PAGE, 2 * PAGE);
+        struct ibv_mr *region = ibv_reg_mr(domain, start, 4 * PAGE, WRITABLE);
+        CHECK(region);
+        switch (way) {
+        case 0:
+            CHECK(madvise(start, 4 * PAGE, MADV_DONTNEED) == 0 && served_pages(region) == 0b0110);
+            break;
+        case 1:
+            CHECK(syscall(SYS_madvise, second, 3 * PAGE, MADV_DONTNEED) == 0 && served_pages(region) == 0b0111);
+            break;
+        case 2:
+            CHECK(madvise(second, PAGE, MADV_REMOVE) == 0 && served_pages(region) == 0b1101);
+            break;
+        case 3:
+            FAILS(madvise(start, 4 * PAGE, MADV_REMOVE) < 0, EINVAL);
+            CHECK(served_pages(region) == 0b1111);
+            break;
+        case 4:
+            lock_page(start);
+            FAILS(madvise(start, 4 * PAGE, MADV_DONTNEED) < 0, EINVAL);
+            CHECK(served_pages(region) == 0b1111);
+            break;
+        case 5: /* Linux stops at the first mapping that refuses. */
+            lock_page(start + 3 * PAGE);
+            FAILS(madvise(start, 4 * PAGE, MADV_DONTNEED) < 0, EINVAL);
+            CHECK(served_pages(region) == 0b1110);
+            break;
+        default: /* It goes on past a hole. */
+            CHECK(munmap(start + 4 * PAGE, PAGE) == 0);
+            FAILS(madvise(start, 5 * PAGE, MADV_DONTNEED) < 0, ENOMEM);
+            CHECK(served_pages(region) == 0b0110);
+        }
+    }
+}
+
+static void (*before_agent_call)(void);
+
+/* The library calls this before each call to the agent, which lets a case do there what another thread might. */
+__attribute__((no_sanitize("address", "thread", "undefined"))) int getrlimit(__rlimit_resource_t what, struct rlimit *limit)
+{
+    void (*action)(void) = before_agent_call;
+    before_agent_call = NULL;
+    if (action)
+        action();
+    return prlimit(0, what, NULL, limit);
+}
+
+static char *freed_page;
+static struct ibv_mr *successor;
+
+static void register_once_freed(void)
+{
+    if (msync(freed_page, PAGE, MS_ASYNC) == 0)
+        before_agent_call = register_once_freed;
+    else
+        CHECK(successor = ibv_reg_mr(domain, map(freed_page, PAGE, PROT_READ | PROT_WRITE), PAGE, WRITABLE));
+}
+
+/* Addresses are registered anew before the call that freed them has returned. */
+static void reuses(void)
+{
+    open_device();
+    for (int way = 0; way < 4; way++) {
+        char *start = map(NULL, 4 * PAGE, PROT_READ | PROT_WRITE);
+        struct ibv_mr *old;
+
+        connect_pair();
+        freed_page = way < 3 ? start + PAGE : (char *)(((uintptr_t)sbrk(2 * PAGE) + PAGE - 1) & -(uintptr_t)PAGE);
+        CHECK(old = ibv_reg_mr(domain, freed_page, PAGE, WRITABLE));
+        successor = NULL;
+        before_agent_call = register_once_freed;
+        if (way == 0)
+            CHECK(mremap(start, 2 * PAGE, 2 * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, start + 2 * PAGE) != MAP_FAILED);
+        else if (way == 1)
+            CHECK(mremap(start, 2 * PAGE, PAGE, 0) == start);
+        else if (way == 2)
+            CHECK(syscall(SYS_mremap, start, 2 * PAGE, PAGE, 0) == (long)start);
+        else
+            CHECK(sbrk(-2 * PAGE) != (void *)-1);
+        CHECK(successor && write_to(successor, freed_page) == IBV_WC_SUCCESS);
+        CHECK(write_to(old, freed_page) != IBV_WC_SUCCESS);
+    }
+}
+
+static int open_descriptors(void)
+{
+    int count = 0;
+    for (int number = 0; number < 256; number++)
+        count += fcntl(number, F_GETFD) >= 0;
+    return count;
+}
+
+static struct rdma_event_channel *closing;
+
+static void close_channel(void)
+{
+    CHECK(close(closing->fd) == 0);
+}
+
+static void close_channel_and_cancel(void)
+{
+    close_channel();
+    pthread_cancel(pthread_self());
+}
+
+/* A channel is closed just as a wait for its events begins. The wait returns, or is cancelled. */
+static void closes(void)
+{
+    for (int cancels = 0; cancels < 2; cancels++) {
+        struct rdma_cm_event *event;
+        pthread_t waiter;
+        int before;
+
+        CHECK(closing = rdma_create_event_channel());
+        before = open_descriptors();
+        if (cancels) {
+            before_agent_call = close_channel_and_cancel;
+            pthread_create(&waiter, NULL, await_event, closing);
+            CHECK(pthread_join(waiter, (void **)&event) == 0 && event == PTHREAD_CANCELED);
+        } else {
+            CHECK(fcntl(closing->fd, F_SETFL, O_NONBLOCK) == 0);
+            before_agent_call = close_channel;
+            FAILS(rdma_get_cm_event(closing, &event) < 0, EAGAIN);
+        }
+        CHECK(open_descriptors() == before - 1);
+    }
+}
+
 /* Each region counts the whole pages that it touches, even those of another. The argument says if the limit holds. */
 static void memlock(void)
 {
@@ -524,7 +685,8 @@ int main(int count, char **given)
     } cases[] = {CASE(traffic), CASE(signals), CASE(waits),    CASE(descriptors), CASE(daemonize),
                  CASE(drop),    CASE(forks),   CASE(remaps),   CASE(refusals),    CASE(datagram_sizes),
                  CASE(gids),    CASE(hold),    CASE(starts),   CASE(drop_first),  CASE(far),
-                 CASE(port_spaces), CASE(heap_shrinks), CASE(memlock), CASE(dead_peer), CASE(draining)};
+                 CASE(port_spaces), CASE(heap_shrinks), CASE(memlock), CASE(dead_peer), CASE(draining),
+                 CASE(discards), CASE(reuses), CASE(closes)};
 
     arguments = given + 2;
     setvbuf(stdout, NULL, _IOLBF, 0);

@@ -13,10 +13,12 @@ import io.adverb.run.device.NativeDevice;
 import io.adverb.run.device.RunFolder;
 import io.adverb.run.device.Sysfs;
 import io.adverb.run.netlink.NetlinkAgent;
+import io.adverb.run.program.AddressSpan;
 import io.adverb.run.program.CommandError;
 import io.adverb.run.program.EventLoop;
 import io.adverb.run.program.Log;
 import io.adverb.run.program.ProcessMemory;
+import io.adverb.run.program.RegisteredRanges;
 import io.adverb.run.program.SharedPage;
 import io.adverb.run.verbs.VerbsAgent;
 import java.lang.foreign.Arena;
@@ -35,6 +37,7 @@ public final class CallServer implements AutoCloseable {
     public record Drivers(VerbsAgent verbs, CmAgent connections, NetlinkAgent netlink, Sysfs sysfs, SharedPage page) {}
 
     private static final String SOCKET_NAME = "agent";
+    private static final int MADV_REMOVE = 9;
     private static final int BACKLOG = 4096;
 
     private final DescriptorPassing messages = new DescriptorPassing(ForwardedCall.MESSAGE_BYTES);
@@ -137,11 +140,29 @@ public final class CallServer implements AutoCloseable {
                         0);
             case OPEN -> call.give(open(call), 0);
             case NETLINK -> call.give(drivers.netlink().open(call.memory().processId()), 0);
-            case UNMAPPED -> call.memory().ranges().onUnmapped(call.address(), call.bytes());
+            case UNMAPPED -> call.memory().ranges().onUnmapped(call.address(), call.bytes(), call.ticket());
+            case TICKET -> {
+                return call.memory().ranges().ticketFor(call.address(), call.bytes());
+            }
+            case DISCARDING -> {
+                return beginDiscard(call);
+            }
+            case DISCARDED -> call.memory().ranges().endDiscard(call.ticket(), call.address() + call.bytes());
             case SYNC, WAKE -> {}
             case UNKNOWN -> throw new CommandError(Errno.EPROTO, "the library is of another version");
         }
         return 0;
+    }
+
+    /** MADV_REMOVE frees the pages of shared mappings only, and MADV_DONTNEED those of private ones only. */
+    private static long beginDiscard(ForwardedCall call) {
+        RegisteredRanges ranges = call.memory().ranges();
+        long ticket = ranges.ticketFor(call.address(), call.bytes());
+        if (ticket != 0) {
+            AddressSpan advised = new AddressSpan(call.address(), call.address() + call.bytes());
+            ranges.beginDiscard(ticket, ProcessMaps.partsOf(advised, call.advice() == MADV_REMOVE, call.mapsFile()));
+        }
+        return ticket;
     }
 
     private int open(ForwardedCall call) {
@@ -184,10 +205,10 @@ public final class CallServer implements AutoCloseable {
                 return;
             }
             ForwardedCall.Kind kind = ForwardedCall.kindOf(messages);
+            int received = messages.descriptor();
             if (memory == null && kind == ForwardedCall.Kind.HELLO && bytes == ForwardedCall.MESSAGE_BYTES) {
-                memory = processes.memoryOf(socket, messages.descriptor());
-            } else {
-                Descriptors.close(messages.descriptor());
+                memory = processes.memoryOf(socket, received);
+                received = DescriptorPassing.NO_DESCRIPTOR;
             }
             if (bytes != ForwardedCall.MESSAGE_BYTES || memory == null) {
                 close();
@@ -200,6 +221,7 @@ public final class CallServer implements AutoCloseable {
                     close();
                 }
             }
+            Descriptors.close(received);
         }
 
         void close() {

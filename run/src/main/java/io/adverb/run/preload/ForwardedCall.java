@@ -19,7 +19,10 @@ final class ForwardedCall extends Call {
         NETLINK,
         UNMAPPED,
         SYNC,
-        WAKE
+        WAKE,
+        TICKET,
+        DISCARDING,
+        DISCARDED
     }
 
     /** Abandons a command until the program has answered. */
@@ -36,7 +39,9 @@ final class ForwardedCall extends Call {
 
     // A request's words.
     private static final int DEVICE = 1;
+    private static final int ADVICE = 1;
     private static final int INODE = 2;
+    private static final int TICKET = 2;
     private static final int ADDRESS = 3;
     private static final int BYTES = 4;
     private static final int ANSWERED = 5;
@@ -47,9 +52,11 @@ final class ForwardedCall extends Call {
     private static final int WHICH_FILE = 1;
     private static final int FAULT_IN_READABLE = 2;
     private static final int FAULT_IN_WRITABLE = 3;
+    private static final int WHICH_MAPPINGS = 4;
 
     private final long[] request = new long[MESSAGE_BYTES / Long.BYTES];
     private final boolean enforcesLockLimit;
+    private final int received;
     private int question;
     private long replyAddress;
     private long replyBytes;
@@ -58,6 +65,7 @@ final class ForwardedCall extends Call {
     ForwardedCall(ProcessMemory memory, DescriptorPassing message, boolean enforcesLockLimit) {
         super(memory, (int) (message.word(0) >>> Integer.SIZE));
         Arrays.setAll(request, message::word);
+        received = message.descriptor();
         this.enforcesLockLimit = enforcesLockLimit;
     }
 
@@ -76,6 +84,20 @@ final class ForwardedCall extends Call {
 
     long bytes() {
         return request[BYTES];
+    }
+
+    int advice() {
+        return (int) request[ADVICE];
+    }
+
+    long ticket() {
+        return request[TICKET];
+    }
+
+    /** Returns the program's {@code /proc/PID/maps}, which we may have no right to open, or -1 if it could not either. */
+    int mapsFile() {
+        ask(WHICH_MAPPINGS, 0, 0);
+        return received;
     }
 
     @Override

@@ -3,9 +3,11 @@ package io.adverb.run.program;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +36,9 @@ public final class RegisteredRanges {
 
         /** Tells whether some bytes of the range still lie in the pages that were registered. */
         public boolean isIntact(long offset, long bytes) {
+            if (!discarding.isEmpty() && isBeingDiscarded(start + offset, start + offset + bytes)) {
+                return false;
+            }
             if (lostPages == null) {
                 return true;
             }
@@ -41,11 +46,16 @@ public final class RegisteredRanges {
             return lost < 0 || lost > pageOf(start + offset + bytes - 1);
         }
 
+        private boolean isBeingDiscarded(long from, long to) {
+            return discarding.entrySet().stream()
+                    .filter(discard -> serial < discard.getKey())
+                    .flatMap(discard -> discard.getValue().stream())
+                    .anyMatch(span -> span.overlaps(from, to));
+        }
+
         private void lose(long from, long to) {
-            if (from < end && to > start) {
-                lostPages = lostPages == null ? new BitSet() : lostPages;
-                lostPages.set(pageOf(Math.max(from, start)), pageOf(Math.min(to, end) - 1) + 1);
-            }
+            lostPages = lostPages == null ? new BitSet() : lostPages;
+            lostPages.set(pageOf(Math.max(from, start)), pageOf(Math.min(to, end) - 1) + 1);
         }
 
         private int pageOf(long address) {
@@ -66,6 +76,9 @@ public final class RegisteredRanges {
 
     /** By the power of two above their length, so that a search for those that cover an address is short. */
     private final Map<Long, TreeSet<Range>> byLength = new HashMap<>();
+
+    /** By ticket, the pages that calls of {@code madvise} now in progress will discard unless they fail. */
+    private final Map<Long, List<AddressSpan>> discarding = new HashMap<>();
 
     private final SharedPage page;
     private long lastSerial;
@@ -92,12 +105,38 @@ public final class RegisteredRanges {
         return (((start + bytes - 1) >>> PAGE_SHIFT) - (start >>> PAGE_SHIFT) + 1) << PAGE_SHIFT;
     }
 
-    public void onUnmapped(long start, long bytes) {
-        long end = start + bytes;
-        if (start >= 0 && end > start) {
-            byLength.forEach((longest, ranges) -> ranges.subSet(new Range(start - longest, 0, 0), new Range(end, 0, 0))
-                    .forEach(range -> range.lose(start, end)));
+    /** Returns a number that tells today's ranges from later ones, or 0 if none has any of these addresses. */
+    public long ticketFor(long start, long bytes) {
+        return overlapping(start, start + bytes).findAny().isPresent() ? ++lastSerial : 0;
+    }
+
+    /** Takes pages from the ranges that are older than a ticket. */
+    public void onUnmapped(long start, long bytes, long ticket) {
+        overlapping(start, start + bytes)
+                .filter(range -> range.serial < ticket)
+                .forEach(range -> range.lose(start, start + bytes));
+    }
+
+    public void beginDiscard(long ticket, List<AddressSpan> spans) {
+        discarding.put(ticket, spans);
+    }
+
+    /** The pages below {@code reached} are lost, and the others can be used again. */
+    public void endDiscard(long ticket, long reached) {
+        for (AddressSpan span : discarding.getOrDefault(ticket, List.of())) {
+            onUnmapped(span.start(), Math.min(span.end(), reached) - span.start(), ticket);
         }
+        discarding.remove(ticket);
+    }
+
+    private Stream<Range> overlapping(long start, long end) {
+        if (start < 0 || end <= start) {
+            return Stream.empty();
+        }
+        return byLength.entrySet().stream()
+                .flatMap(peers ->
+                        peers.getValue().subSet(new Range(start - peers.getKey(), 0, 0), new Range(end, 0, 0)).stream())
+                .filter(range -> range.end > start);
     }
 
     private Set<Range> peersOf(Range range) {

@@ -17,7 +17,7 @@
 #define POPULATE_WRITE 23
 
 /* What the agent cannot find out from outside, it asks. The call is then made again, with the answer. */
-enum question { NO_QUESTION, WHICH_FILE, FAULT_IN_READABLE, FAULT_IN_WRITABLE };
+enum question { NO_QUESTION, WHICH_FILE, FAULT_IN_READABLE, FAULT_IN_WRITABLE, WHICH_MAPPINGS };
 
 /* If a descriptor comes with it, its number is to be stored at the address, or else is the result. */
 struct reply {
@@ -185,10 +185,13 @@ static bool fault_in(uint64_t start, uint64_t bytes, int advice)
     return result == 0;
 }
 
-static void answer(const struct reply *reply, struct request *request)
+/* Returns a descriptor that goes with the answer, or -1. */
+static int answer(const struct reply *reply, struct request *request)
 {
     struct stat status;
     request->answered = 1;
+    if (reply->question == WHICH_MAPPINGS)
+        return (int)RAW(openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
     if (reply->question != WHICH_FILE) {
         int advice = reply->question == FAULT_IN_WRITABLE ? POPULATE_WRITE : POPULATE_READ;
         request->answer[0] = fault_in(reply->address, reply->bytes, advice);
@@ -196,10 +199,11 @@ static void answer(const struct reply *reply, struct request *request)
         request->answer[0] = status.st_dev;
         request->answer[1] = status.st_ino;
     }
+    return -1;
 }
 
 /* With signals blocked, a call is as uninterruptible as the kernel's, and no handler or cancellation meets the lock. */
-static int call_once(struct request *request, struct reply *reply)
+static int call_once(struct request *request, int given, struct reply *reply)
 {
     uint64_t all_signals = ~(uint64_t)0, old_signals = 0;
     pid_t self = (pid_t)RAW(getpid, 0);
@@ -209,7 +213,7 @@ static int call_once(struct request *request, struct reply *reply)
     lock(self);
     *reply = (struct reply){.result = connected_process == self && is_intact(&connection) ? 0 : introduce(self)};
     if (reply->result == 0)
-        received = exchange(request, -1, reply);
+        received = exchange(request, given, reply);
     unlock();
     RAW(rt_sigprocmask, SIG_SETMASK, &old_signals, NULL, sizeof old_signals);
     return received;
@@ -223,10 +227,12 @@ long call_agent(struct request request)
 
     request.thread = (uint32_t)RAW(gettid, 0);
     request.lock_limit_bytes = getrlimit(RLIMIT_MEMLOCK, &lockable) == 0 ? lockable.rlim_cur : RLIM_INFINITY;
-    received = call_once(&request, &reply);
+    received = call_once(&request, -1, &reply);
     if (reply.question != NO_QUESTION) {
-        answer(&reply, &request);
-        received = call_once(&request, &reply);
+        int given = answer(&reply, &request);
+        received = call_once(&request, given, &reply);
+        if (given >= 0)
+            RAW(close, given);
     }
     errno = reply.result < 0 ? (int)-reply.result : saved;
     if (received < 0)

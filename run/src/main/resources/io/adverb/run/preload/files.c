@@ -119,6 +119,38 @@ static long forward(enum request_kind kind, const struct stat *file, const void 
         .kind = kind, .device = file->st_dev, .inode = file->st_ino, .address = (uintptr_t)address, .bytes = bytes});
 }
 
+/* Both glibc and musl have these. What glibc's pthread_cleanup_push expands to would keep a musl program from starting. */
+struct cleanup {
+    void *opaque[4];
+};
+void _pthread_cleanup_push(struct cleanup *buffer, void (*routine)(void *), void *argument);
+void _pthread_cleanup_pop(struct cleanup *buffer, int execute);
+
+static void close_copy(void *copy)
+{
+    int saved = errno;
+    if (is_intact(copy))
+        RAW(close, ((struct hidden_file *)copy)->number);
+    errno = saved;
+}
+
+/* Goes on waiting on a channel that the program has closed, and closes our copy even if the thread is cancelled. */
+static ssize_t wait_on_copy(struct hidden_file *copy, const struct stat *file, const void *data, size_t bytes)
+{
+    struct cleanup cleanup;
+    uint64_t token;
+    long result = -1;
+
+    _pthread_cleanup_push(&cleanup, close_copy, copy);
+    while (read(copy->number, &token, sizeof token) >= 0) {
+        result = forward(WRITE, file, data, bytes);
+        if (result >= 0 || errno != EAGAIN)
+            break;
+    }
+    _pthread_cleanup_pop(&cleanup, 1);
+    return result;
+}
+
 /*
  * A channel's pipe holds a token for each event. Reading one blocks, restarts, fails with EINTR or EAGAIN and is cancelled
  * just as the kernel's wait for an event is. As in the kernel, the file stays open if another thread closes it meanwhile.
@@ -126,15 +158,20 @@ static long forward(enum request_kind kind, const struct stat *file, const void 
 static ssize_t write_channel(int number, const struct stat *file, const void *data, size_t bytes)
 {
     for (;;) {
-        int copy = (int)RAW(fcntl, number, F_DUPFD_CLOEXEC, 0);
+        struct hidden_file copy = {(int)RAW(fcntl, number, F_DUPFD_CLOEXEC, 0), file->st_dev, file->st_ino};
         long result = forward(WRITE, file, data, bytes);
         bool must_wait = result < 0 && errno == EAGAIN;
+        bool was_closed = must_wait && !is_intact(&(struct hidden_file){number, file->st_dev, file->st_ino});
         uint64_t token;
 
-        if (copy >= 0 && must_wait && !is_intact(&(struct hidden_file){number, file->st_dev, file->st_ino}))
-            number = copy;
-        else if (copy >= 0)
-            RAW(close, copy);
+        if (was_closed && is_intact(&copy))
+            return wait_on_copy(&copy, file, data, bytes);
+        if (copy.number >= 0)
+            RAW(close, copy.number);
+        if (was_closed) {
+            errno = EBADF;
+            return -1;
+        }
         if (!must_wait || read(number, &token, sizeof token) < 0)
             return result;
     }

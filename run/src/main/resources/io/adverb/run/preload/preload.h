@@ -76,13 +76,13 @@ size_t append_descriptor_path(char *to, int number);
 
 /* agent.c. The layouts are those of ForwardedCall.java and SharedPage.java. */
 
-enum request_kind { HELLO = 1, OPEN, WRITE, IOCTL, NETLINK, UNMAPPED, SYNC, WAKE };
+enum request_kind { HELLO = 1, OPEN, WRITE, IOCTL, NETLINK, UNMAPPED, SYNC, WAKE, TICKET, DISCARDING, DISCARDED };
 
 struct request {
     uint32_t kind;
     uint32_t thread;
-    uint64_t device;
-    uint64_t inode;
+    union { uint64_t device, advice; };
+    union { uint64_t inode, ticket; };
     uint64_t address;
     uint64_t bytes;
     uint64_t answered;
@@ -134,8 +134,9 @@ int open_redirected(const char *path, int flags);
 /* memory.c */
 
 void report_unmapped(const void *start, size_t bytes);
-void report_advice(const void *start, size_t bytes, int advice);
-void report_remapped(const void *old_start, size_t old_bytes, const void *start, size_t bytes);
+uint64_t take_ticket(const void *start, size_t bytes);
+void report_remapped(uint64_t ticket, const void *old_start, size_t old_bytes, const void *start, size_t bytes);
+int advise(int (*call)(void *, size_t, int), void *start, size_t bytes, int advice);
 
 /* polling.c */
 

@@ -8,6 +8,11 @@ static long pass(long number, const long a[6])
     return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
+static int pass_advice(void *start, size_t bytes, int advice)
+{
+    return (int)RAW(madvise, start, bytes, advice);
+}
+
 /* For the calls that begin with a folder and a path. */
 static __attribute__((noinline)) long pass_redirected(long number, long a[6])
 {
@@ -23,6 +28,7 @@ EXPORT __attribute__((no_sanitize_address)) long syscall(long number, ...)
 {
     va_list rest;
     long a[6], result;
+    uint64_t ticket;
     int forwarded;
 
     va_start(rest, number);
@@ -49,16 +55,16 @@ EXPORT __attribute__((no_sanitize_address)) long syscall(long number, ...)
         report_unmapped((void *)a[0], (size_t)a[1]);
         return pass(number, a);
     case SYS_madvise:
-        report_advice((void *)a[0], (size_t)a[1], (int)a[2]);
-        return pass(number, a);
+        return advise(pass_advice, (void *)a[0], (size_t)a[1], (int)a[2]);
     case SYS_mmap:
         result = pass(number, a);
         if (result != -1)
             report_unmapped((void *)result, (size_t)a[1]);
         return result;
     case SYS_mremap:
+        ticket = take_ticket((void *)a[0], (size_t)a[1]);
         result = pass(number, a);
-        report_remapped((void *)a[0], (size_t)a[1], (void *)result, (size_t)a[2]);
+        report_remapped(ticket, (void *)a[0], (size_t)a[1], (void *)result, (size_t)a[2]);
         return result;
     default:
         return pass(number, a);
