@@ -114,7 +114,8 @@ final class HabitProbes {
                     1, domain.register(arena.allocate(64 * REGION_BYTES).asSlice(0, 8)), 0, 8);
         }
         pair.near.send(2, region, 0, 8);
-        pair.near.sendCompletions().take(PATIENCE);
+        // The close would report a failed send that nobody has looked at.
+        Status _ = pair.near.sendCompletions().take(PATIENCE).status();
         return received(pair.far).isSuccess();
     }
 
