@@ -4,8 +4,11 @@ import io.adverb.ConnectionEvent;
 import io.adverb.ConnectionId;
 import io.adverb.PortSpace;
 import io.adverb.messaging.Alarms.Alarm;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +24,7 @@ final class Connector {
     private final Alarm pause = new Alarm(this::dial);
     private long pauseNanos = FIRST_PAUSE_NANOS;
     private long connectedAtNanos = Long.MAX_VALUE;
+    private boolean isLookingUp;
 
     /** The ID of the current attempt, until a connection has taken it over. */
     private @Nullable ConnectionId id;
@@ -104,6 +108,12 @@ final class Connector {
         connectedAtNanos = Long.MAX_VALUE;
         loop.set(pause, pauseNanos - messenger.random.nextLong(pauseNanos / 4));
         pauseNanos = Math.min(2 * pauseNanos, LONGEST_PAUSE_NANOS);
+        InetSocketAddress known = peer.remoteAddress();
+        if (!isLookingUp && hasName(known)) {
+            // No attempt waits for it, so a name server that is down keeps nobody from the known address.
+            loop.executeAside(() -> follow(known));
+            isLookingUp = true;
+        }
     }
 
     void stop() {
@@ -137,6 +147,46 @@ final class Connector {
         id = null;
         peer.connection = connection;
         return connection;
+    }
+
+    private static boolean hasName(InetSocketAddress address) {
+        return address.isUnresolved()
+                || !address.getHostString().equals(address.getAddress().getHostAddress());
+    }
+
+    /** Looks the name up without the lock. If it has moved, an attempt at the old address ends. */
+    private void follow(InetSocketAddress known) {
+        InetSocketAddress found = lookUp(known);
+        synchronized (loop) {
+            isLookingUp = false;
+            boolean isConnected = peer.connection != null && peer.connection.isReady();
+            if (!found.equals(known) && !isConnected) {
+                peer.moveTo(found);
+                if (deadline.isSet() && peer.reconnects()) {
+                    fail(peer.unreachable("its name has a new address", null));
+                    loop.advanceAll();
+                }
+            }
+        }
+    }
+
+    /** Keeps the known address while the name has it or has none, and otherwise prefers its family. */
+    private static InetSocketAddress lookUp(InetSocketAddress known) {
+        List<InetAddress> all;
+        try {
+            all = List.of(InetAddress.getAllByName(known.getHostString()));
+        } catch (UnknownHostException e) {
+            return known;
+        }
+        InetAddress old = known.getAddress();
+        if (old != null && all.contains(old)) {
+            return known;
+        }
+        InetAddress chosen = all.stream()
+                .filter(address -> old != null && address.getAddress().length == old.getAddress().length)
+                .findFirst()
+                .orElse(all.getFirst());
+        return new InetSocketAddress(chosen, known.getPort());
     }
 
     private void onDeadline() {

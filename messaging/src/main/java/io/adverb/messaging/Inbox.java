@@ -7,9 +7,10 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeSet;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +30,7 @@ final class Inbox implements Runnable {
     private final MessageHandler handler;
     private final Message message;
     private final ArrayDeque<Assembly> assemblies = new ArrayDeque<>(0);
-    private final Map<Long, CompletableFuture<byte[]>> deferred = new HashMap<>(0);
+    private final Map<Long, Deferred> deferred = new HashMap<>(0);
 
     /** Requests that are cancelled, from the one being handled on. */
     private final TreeSet<Long> cancelled = new TreeSet<>();
@@ -38,6 +39,12 @@ final class Inbox implements Runnable {
     private ByteQueue draining = new ByteQueue();
     private volatile boolean hasCancelled;
     private boolean isScheduled;
+
+    /** Whether the handler took long the last time. Only then is it timed. */
+    private boolean isSlow;
+
+    /** Whether the connection has ended, and the handler has yet to finish. */
+    private boolean isLeftOver;
 
     /** Whether the request being handled keeps its charge. */
     private boolean isDeferred;
@@ -86,9 +93,9 @@ final class Inbox implements Runnable {
     }
 
     void onCancel(long number) {
-        CompletableFuture<byte[]> reply = deferred.remove(number);
+        Deferred reply = deferred.remove(number);
         if (reply != null) {
-            cancelLater(reply);
+            giveUp(reply);
         } else if (isScheduled || !draining.isEmpty() || !filling.isEmpty()) {
             cancelled.add(number);
             if (cancelled.size() > MOST_CANCELLED) {
@@ -133,17 +140,37 @@ final class Inbox implements Runnable {
     /** Hears that the device has stopped. Long messages that are not whole are dropped, and all that follows one. */
     void close() {
         assemblies.forEach(Assembly::cutOff);
-        deferred.values().forEach(this::cancelLater);
+        deferred.values().forEach(this::giveUp);
         deferred.clear();
         if (!assemblies.isEmpty()) {
             schedule();
         }
+        if (isScheduled) {
+            isLeftOver = true;
+            connection.messenger.leftOver.add(this);
+        }
+    }
+
+    /** Returns a number that rises with each message that is handled. */
+    long progress() {
+        return handledBytes.getAcquire() + lastHandledRequest;
+    }
+
+    boolean isOnThisThread() {
+        return message.isOnThisThread();
     }
 
     /** Shows the waiting messages to the handler, as far as they have arrived. */
     @Override
     public void run() {
+        long reliefsBefore;
+        long startNanos = 0;
         synchronized (loop) {
+            reliefsBefore = loop.reliefs;
+            if (isSlow) {
+                loop.handOver();
+                startNanos = loop.nowNanos();
+            }
             if (draining.isEmpty()) {
                 ByteQueue full = filling;
                 filling = draining;
@@ -158,10 +185,14 @@ final class Inbox implements Runnable {
             }
         } finally {
             message.close();
+            boolean tookLong = isSlow && loop.nowNanos() - startNanos >= MessengerLoop.SLOW_NANOS;
             synchronized (loop) {
+                isSlow = isSlow ? tookLong : loop.reliefs != reliefsBefore;
                 isScheduled = false;
                 if (isBlocked ? assemblies.element().hasEnded() : !draining.isEmpty() || !filling.isEmpty()) {
                     schedule();
+                } else if (isLeftOver) {
+                    connection.messenger.leftOver.remove(this);
                 }
                 connection.advance();
                 loop.advanceAll();
@@ -191,29 +222,26 @@ final class Inbox implements Runnable {
         }
     }
 
-    void replyLater(long number, int requestBytes, CompletableFuture<byte[]> reply) {
-        long chargeBytes = FrameCodec.charge(requestBytes);
+    void replyLater(long number, int requestBytes, CompletionStage<byte[]> stage, @Nullable Runnable onCancel) {
+        Deferred reply = new Deferred(this, number, FrameCodec.charge(requestBytes), onCancel);
         isDeferred = true;
         synchronized (loop) {
             if (!connection.takesReplies() || cancelled.contains(number)) {
-                cancelLater(reply);
-            } else {
-                deferred.put(number, reply);
+                giveUp(reply);
+                return;
             }
+            deferred.put(number, reply);
         }
-        CompletableFuture<?> _ = reply.whenComplete((data, thrown) -> {
-            synchronized (loop) {
-                answerDeferred(number, chargeBytes, data, thrown);
-                loop.stir(connection);
-                loop.advanceAll();
-            }
-        });
+        CompletionStage<?> _ = stage.whenComplete(reply);
     }
 
     /** The request keeps its place in the window until its reply has left, which bounds the replies that wait. */
     private void answerDeferred(long number, long chargeBytes, byte @Nullable [] data, @Nullable Throwable thrown) {
+        if (deferred.remove(number) == null) {
+            return;
+        }
         freedBytes += chargeBytes;
-        if (deferred.remove(number) == null || !connection.takesReplies()) {
+        if (!connection.takesReplies()) {
             return;
         }
         if (thrown != null) {
@@ -393,7 +421,39 @@ final class Inbox implements Runnable {
         }
     }
 
-    private void cancelLater(CompletableFuture<byte[]> reply) {
-        loop.execute(() -> reply.cancel(true));
+    /** Frees the request's place in the window, since its stage may never complete. */
+    private void giveUp(Deferred reply) {
+        freedBytes += reply.chargeBytes;
+        reply.inbox = null;
+        if (reply.onCancel != null) {
+            loop.execute(reply.onCancel);
+        }
+    }
+
+    /** A request that waits for a stage. Once it is given up, a stage that lives on does not keep the connection's memory. */
+    private static final class Deferred implements BiConsumer<byte @Nullable [], @Nullable Throwable> {
+        final long number;
+        final long chargeBytes;
+        final @Nullable Runnable onCancel;
+        volatile @Nullable Inbox inbox;
+
+        Deferred(Inbox inbox, long number, long chargeBytes, @Nullable Runnable onCancel) {
+            this.inbox = inbox;
+            this.number = number;
+            this.chargeBytes = chargeBytes;
+            this.onCancel = onCancel;
+        }
+
+        @Override
+        public void accept(byte @Nullable [] data, @Nullable Throwable thrown) {
+            Inbox waiting = inbox;
+            if (waiting != null) {
+                synchronized (waiting.loop) {
+                    waiting.answerDeferred(number, chargeBytes, data, thrown);
+                    waiting.loop.stir(waiting.connection);
+                    waiting.loop.advanceAll();
+                }
+            }
+        }
     }
 }

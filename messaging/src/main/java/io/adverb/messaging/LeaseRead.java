@@ -25,8 +25,8 @@ final class LeaseRead extends Pending<@Nullable Void> {
 
     private long rangeStartBytes;
 
-    LeaseRead(Peer peer, List<LeaseRange> ranges, MemorySegment target, long timeoutNanos) {
-        super(peer.loop, true);
+    LeaseRead(Peer peer, List<LeaseRange> ranges, MemorySegment target, long timeoutNanos, boolean isExposed) {
+        super(peer.loop, isExposed);
         this.peer = peer;
         this.ranges = ranges;
         this.target = target;

@@ -3,7 +3,7 @@ package io.adverb.messaging;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -87,16 +87,22 @@ public final class Message {
     }
 
     /**
-     * Answers the request when a future completes, with its array or its exception, and lets the peer's next message be
-     * handled meanwhile. The array must not change afterwards. The future is cancelled if the caller stops waiting.
-     * Until it completes, the request counts towards the 2 MiB at which its sender is held back.
+     * Answers the request when a stage completes, with its array or its exception, and lets the peer's next message be
+     * handled meanwhile. The array must not change afterwards. The stage is never cancelled, so requests may share one.
+     * Until it completes or the caller stops waiting, the request counts towards the 2 MiB at which its sender is held back.
      *
      * @throws IllegalStateException if this is a one-way message, or has been answered
      */
-    public void replyLater(CompletableFuture<byte[]> data) {
-        checkUnanswered();
-        inbox.replyLater(number, length, Objects.requireNonNull(data, "data"));
-        isAnswered = true;
+    public void replyLater(CompletionStage<byte[]> data) {
+        defer(data, null);
+    }
+
+    /**
+     * Answers as {@link #replyLater(CompletionStage)} does, and runs an action if the caller cancels, times out or is
+     * disconnected before the stage completes.
+     */
+    public void replyLater(CompletionStage<byte[]> data, Runnable onCancel) {
+        defer(data, Objects.requireNonNull(onCancel, "onCancel"));
     }
 
     @Override
@@ -129,8 +135,18 @@ public final class Message {
         return isAnswered;
     }
 
+    boolean isOnThisThread() {
+        return Thread.currentThread().equals(handling);
+    }
+
+    private void defer(CompletionStage<byte[]> data, @Nullable Runnable onCancel) {
+        checkUnanswered();
+        inbox.replyLater(number, length, Objects.requireNonNull(data, "data"), onCancel);
+        isAnswered = true;
+    }
+
     private void checkCurrent() {
-        if (!isShown || !Thread.currentThread().equals(handling)) {
+        if (!isShown || !isOnThisThread()) {
             throw new IllegalStateException("a message is only for its handler's thread, until the handler returns:"
                     + " keep its bytes(), and answer with replyLater");
         }

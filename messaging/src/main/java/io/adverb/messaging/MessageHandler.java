@@ -3,7 +3,7 @@ package io.adverb.messaging;
 /**
  * Takes messages and requests. Those of one connection come one at a time, in the order sent; those of different
  * connections may come on several threads at once. A handler may block, and may call any peer. It then holds up its own
- * peer's messages, and those of others for a millisecond or two, which adds up when many block. To answer many slow
+ * peer's messages, and those of others for a millisecond or two until it is known to block. To answer one peer's slow
  * requests side by side, use {@link Message#replyLater}.
  */
 @FunctionalInterface

@@ -1,5 +1,6 @@
 package io.adverb.messaging;
 
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A request, a read or a connection failed. The message gives the cause. */
@@ -26,13 +27,15 @@ public final class MessagingException extends RuntimeException {
 
     private final Reason reason;
 
-    MessagingException(Reason reason, String message) {
+    /** Makes a failure, such as a mock of a peer would throw. */
+    public MessagingException(Reason reason, String message) {
         this(reason, message, null);
     }
 
-    MessagingException(Reason reason, String message, @Nullable Throwable cause) {
+    /** Makes a failure that has a cause. */
+    public MessagingException(Reason reason, String message, @Nullable Throwable cause) {
         super(message, cause);
-        this.reason = reason;
+        this.reason = Objects.requireNonNull(reason, "reason");
     }
 
     /** Returns the kind of failure. */

@@ -52,6 +52,10 @@ public final class Messenger implements AutoCloseable {
     final Set<Peer> peers = new LinkedHashSet<>();
 
     final Set<PeerConnection> connections = new LinkedHashSet<>();
+
+    /** The inboxes of ended connections whose messages are still being handled. */
+    final Set<Inbox> leftOver = new LinkedHashSet<>();
+
     long bytesRead;
     long leaseBytesRead;
     long leaseBytesCopied;
@@ -59,6 +63,9 @@ public final class Messenger implements AutoCloseable {
     private final ExitDelivery exitDelivery = new ExitDelivery(this);
     private boolean isClosed;
     private boolean isBroken;
+
+    /** Whether a close is waiting for handlers, which may still connect. */
+    private boolean isDraining;
 
     /** Makes a messenger without threads, which a simulation can drive by its own clock. */
     Messenger(Device device, MessengerOptions options, LongSupplier clock, RandomGenerator random) {
@@ -124,7 +131,9 @@ public final class Messenger implements AutoCloseable {
         Objects.requireNonNull(address, "address");
         Objects.requireNonNull(handler, "handler");
         synchronized (loop) {
-            checkOpen();
+            if (!isDraining || isBroken || !loop.isInTask()) {
+                checkOpen();
+            }
             if (!handler.equals(NO_HANDLER)) {
                 loop.beginServing();
             }
@@ -223,7 +232,8 @@ public final class Messenger implements AutoCloseable {
 
     /**
      * Closes every peer as {@link Service#close} does, waits for the handlers of what has arrived, and closes the services
-     * and the leases. A handler that stays stuck past the peer timeout is interrupted.
+     * and the leases. Accepted peers go first, then those connected with a handler, then the rest, so a handler can call
+     * its backend to the end. A handler that stays stuck past the peer timeout is interrupted.
      *
      * @throws MessagingException if a one-way message may have been lost. The messenger is closed all the same
      */
@@ -234,9 +244,10 @@ public final class Messenger implements AutoCloseable {
                 return;
             }
             isClosed = true;
+            isDraining = true;
         }
         try {
-            closePeers(_ -> true);
+            closePeersInStages();
         } finally {
             try {
                 synchronized (loop) {
@@ -298,6 +309,41 @@ public final class Messenger implements AutoCloseable {
                                 + " connections: open another messenger for more");
             }
             loop.completions.resize(capacity);
+        }
+    }
+
+    private void closePeersInStages() {
+        try {
+            drain(peer -> !peer.isClient);
+        } finally {
+            try {
+                drain(peer -> !peer.handler.equals(NO_HANDLER));
+            } finally {
+                synchronized (loop) {
+                    isDraining = false;
+                }
+                closePeers(_ -> true);
+            }
+        }
+    }
+
+    /** Closes some peers, and waits until all that came over connections which have ended is handled. */
+    private void drain(Predicate<Peer> chosen) {
+        try {
+            closePeers(chosen);
+        } finally {
+            synchronized (loop) {
+                try {
+                    loop.awaitTasks(
+                            () -> !leftOver.stream().allMatch(Inbox::isOnThisThread),
+                            () -> leftOver.stream().mapToLong(Inbox::progress).sum(),
+                            options.peerTimeoutNanos);
+                } catch (InterruptedException e) {
+                    Thread.currentThread().interrupt();
+                }
+                // Those that are stuck are not waited for at the next stage.
+                leftOver.clear();
+            }
         }
     }
 

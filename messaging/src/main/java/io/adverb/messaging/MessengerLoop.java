@@ -15,6 +15,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
@@ -26,6 +27,8 @@ import org.jspecify.annotations.Nullable;
  * <p>A turn, under the lock, takes completions, connection events and alarms. Whatever would run the program's code is
  * queued as a task, and runs without the lock. One worker, the lead, alternates between turns and tasks, so a message is
  * handled on the thread that saw it arrive. A watchdog appoints another lead when the lead is stuck in a task.
+ * The tasks that had to wait for that may block too, so a lead appoints its successor before it runs one of them. It does
+ * the same before a handler that blocked the last time.
  *
  * <p>The lead retires while the program polls, and while a thread that waits for a reply can poll for it, which saves two
  * thread switches for each call. The watchdog appoints a lead again when the turns stop.
@@ -36,6 +39,9 @@ final class MessengerLoop {
     static final long FOREVER_NANOS = Long.MAX_VALUE / 4;
 
     static final System.Logger LOG = System.getLogger("io.adverb.messaging");
+
+    /** A task that takes this long is worth the thread switch of a new lead. */
+    static final long SLOW_NANOS = 250_000;
 
     private static final long WATCH_NANOS = 500_000;
     private static final int COMPLETIONS_PER_TURN = 256;
@@ -59,6 +65,9 @@ final class MessengerLoop {
 
     final CompletionQueue completions;
     final ConnectionEventChannel events;
+
+    /** How often the watchdog has found the work held up by a task. */
+    long reliefs;
 
     private final Selector<Boolean> selector;
     private final Consumer<Boolean> onReady = this::noteReady;
@@ -100,6 +109,11 @@ final class MessengerLoop {
 
     private long turns;
     private long tasksTaken;
+
+    /** Whether the lead that is starting replaces one that is stuck, and the number of the last task that waited for it. */
+    private boolean isRelieving;
+
+    private long lastOverdueTask;
     private boolean isPolling;
 
     /** How many threads wait for the tasks to end. */
@@ -158,6 +172,26 @@ final class MessengerLoop {
             Thread.ofVirtual().start(task);
         } else {
             tasks.add(task);
+        }
+    }
+
+    /** Runs slow work that neither a thread that polls nor a close should wait for. */
+    void executeAside(Runnable work) {
+        if (watchdog == null) {
+            execute(work);
+        } else if (!isStopped) {
+            workers.execute(work);
+        }
+    }
+
+    /** Appoints a successor if this thread is the lead, since it is about to block. */
+    void handOver() {
+        if (lead == Thread.currentThread()) {
+            try {
+                appointLead();
+            } catch (OutOfMemoryError noThread) {
+                // The task must run all the same.
+            }
         }
     }
 
@@ -302,25 +336,31 @@ final class MessengerLoop {
 
     /** Waits until no task but the caller's own is queued or running, for as long as they make progress. */
     synchronized void awaitTasks(long patienceNanos) throws InterruptedException {
+        int own = isInTask() ? 1 : 0;
+        awaitTasks(() -> !tasks.isEmpty() || busy.size() > own, () -> tasksTaken + handledWhileDraining, patienceNanos);
+    }
+
+    /** Waits while some tasks remain, for as long as a measure of their progress changes. */
+    synchronized void awaitTasks(BooleanSupplier remain, LongSupplier progress, long patienceNanos)
+            throws InterruptedException {
         if (watchdog == null) {
             runTasks(takeTask(), false);
             return;
         }
         drainers++;
         try {
-            drain(patienceNanos);
+            drain(remain, progress, patienceNanos);
         } finally {
             drainers--;
         }
     }
 
-    private void drain(long patienceNanos) throws InterruptedException {
-        int own = isInTask() ? 1 : 0;
+    private void drain(BooleanSupplier remain, LongSupplier progress, long patienceNanos) throws InterruptedException {
         long seen = -1;
         long endNanos = 0;
-        while (!tasks.isEmpty() || busy.size() > own) {
-            if (seen != tasksTaken + handledWhileDraining) {
-                seen = tasksTaken + handledWhileDraining;
+        while (remain.getAsBoolean()) {
+            if (seen != progress.getAsLong()) {
+                seen = progress.getAsLong();
                 endNanos = nowNanos() + patienceNanos;
             } else if (nowNanos() >= endNanos) {
                 return;
@@ -435,6 +475,11 @@ final class MessengerLoop {
         synchronized (this) {
             isLeadStarting = false;
             lead = current;
+            if (isRelieving) {
+                isRelieving = false;
+                turn(true);
+                lastOverdueTask = tasksTaken + tasks.size();
+            }
         }
         while (true) {
             Runnable task;
@@ -458,6 +503,8 @@ final class MessengerLoop {
                         return;
                     }
                     untilNanos = enterSelector(FOREVER_NANOS);
+                } else if (tasksTaken <= lastOverdueTask) {
+                    handOver();
                 }
             }
             if (task == null) {
@@ -573,6 +620,10 @@ final class MessengerLoop {
                     if (lead != null && lead == selecting) {
                         selector.wakeUp();
                     } else {
+                        if (!busy.isEmpty() && !isLeadStarting) {
+                            isRelieving = true;
+                            reliefs++;
+                        }
                         appointLead();
                     }
                 }

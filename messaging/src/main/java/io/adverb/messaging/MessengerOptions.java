@@ -61,7 +61,8 @@ public final class MessengerOptions {
     /**
      * Sets whether a peer from {@link Messenger#connect} connects again whenever it fails to or its connection ends,
      * after pauses that double from 10 ms to 2 s. What was under way on a connection fails with it and is not sent again;
-     * what comes later waits for the next one. The default is false.
+     * what comes later waits for the next one. If the address has a host name, that is looked up again each time, through
+     * the JVM's cache. The default is false.
      */
     public MessengerOptions reconnect(boolean value) {
         MessengerOptions copy = copy();

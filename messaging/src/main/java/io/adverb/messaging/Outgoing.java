@@ -4,6 +4,7 @@ import io.adverb.Region;
 import io.adverb.messaging.Alarms.Alarm;
 import java.lang.foreign.MemorySegment;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,10 @@ final class Outgoing {
 
         Outgoing first() {
             return queue.getFirst();
+        }
+
+        List<Outgoing> snapshot() {
+            return List.copyOf(queue);
         }
 
         /** Tells whether a message may be copied to wait here, so that its sender need not. */

@@ -28,7 +28,8 @@ final class PacketStream {
     private final ByteBuffer memory;
     private final int sends;
     private int nextSend;
-    private int sendsInFlight;
+    private long sendsPosted;
+    private long sendsCompleted;
     private int peerReceives;
     private int peerPacketBytes;
     private int credits;
@@ -49,11 +50,20 @@ final class PacketStream {
 
     /** Tells whether the peer's adapter has every byte. */
     boolean isDelivered() {
-        return out.isEmpty() && sendsInFlight == 0;
+        return out.isEmpty() && !hasSendsInFlight();
+    }
+
+    /** Returns how many sends will have completed when the peer's adapter has the bytes added so far. */
+    long mark() {
+        return sendsPosted + Math.ceilDiv(out.size(), peerPacketBytes - CREDIT_BYTES);
+    }
+
+    boolean hasDelivered(long mark) {
+        return sendsCompleted >= mark;
     }
 
     boolean hasSendsInFlight() {
-        return sendsInFlight > 0;
+        return sendsPosted > sendsCompleted;
     }
 
     void postReceives() {
@@ -84,7 +94,7 @@ final class PacketStream {
     }
 
     void onSent() {
-        sendsInFlight--;
+        sendsCompleted++;
     }
 
     /**
@@ -92,9 +102,9 @@ final class PacketStream {
      * both sides never run dry together.
      */
     boolean flush() {
-        int before = sendsInFlight;
+        long before = sendsPosted;
         while ((!out.isEmpty() || creditsOwed >= receives / 2)
-                && sendsInFlight < sends
+                && sendsPosted - sendsCompleted < sends
                 && credits > (creditsOwed > 0 ? 0 : 1)) {
             int offset = (receives + nextSend) * packetBytes;
             int length = Math.min(out.size(), peerPacketBytes - CREDIT_BYTES);
@@ -102,11 +112,11 @@ final class PacketStream {
             out.moveTo(memory, offset + CREDIT_BYTES, length);
             checkPosted(queuePair.send(0, region, offset, CREDIT_BYTES + length));
             nextSend = nextSend + 1 == sends ? 0 : nextSend + 1;
-            sendsInFlight++;
+            sendsPosted++;
             credits--;
             creditsOwed = 0;
         }
-        return sendsInFlight > before;
+        return sendsPosted > before;
     }
 
     static void checkPosted(boolean posted) {

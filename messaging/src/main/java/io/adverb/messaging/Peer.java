@@ -42,8 +42,8 @@ public final class Peer implements AutoCloseable {
     PeerConnection connection;
 
     private final Messenger messenger;
-    private final InetSocketAddress remoteAddress;
     private final SendPacing pacing;
+    private volatile InetSocketAddress remoteAddress;
 
     /** Settled at the last end, whatever its cause. */
     private final Pending<@Nullable Void> ended;
@@ -78,7 +78,7 @@ public final class Peer implements AutoCloseable {
         messenger.peers.add(this);
     }
 
-    /** Returns the peer's address and port. */
+    /** Returns the peer's address and port. One that reconnects follows its host name to a new address. */
     public InetSocketAddress remoteAddress() {
         return remoteAddress;
     }
@@ -231,6 +231,36 @@ public final class Peer implements AutoCloseable {
      * @throws IllegalArgumentException if their lengths do not add up to the target's
      */
     public CompletableFuture<@Nullable Void> read(List<LeaseRange> ranges, MemorySegment target, Duration timeout) {
+        try {
+            LeaseRead read = beginRead(ranges, target, timeout, true);
+            return read == null ? CompletableFuture.completedFuture(null) : read;
+        } catch (MessagingException refusal) {
+            return CompletableFuture.failedFuture(refusal);
+        }
+    }
+
+    /**
+     * Reads as {@link #read(LeaseHandle, long, MemorySegment, Duration)} does, and waits until the target is full. It suits
+     * virtual threads. An interrupt or the timeout cancels the read.
+     *
+     * @throws MessagingException if the lease is gone, the time runs out or the connection ends
+     */
+    public void readFully(LeaseHandle lease, long offset, MemorySegment target, Duration timeout)
+            throws InterruptedException {
+        readFully(List.of(new LeaseRange(lease, offset, target.byteSize())), target, timeout);
+    }
+
+    /** Reads several ranges, end to end, and waits as {@link #readFully(LeaseHandle, long, MemorySegment, Duration)} does. */
+    public void readFully(List<LeaseRange> ranges, MemorySegment target, Duration timeout) throws InterruptedException {
+        LeaseRead read = beginRead(ranges, target, timeout, false);
+        if (read != null) {
+            read.await();
+        }
+    }
+
+    /** Returns null if there is nothing to read. */
+    private @Nullable LeaseRead beginRead(
+            List<LeaseRange> ranges, MemorySegment target, Duration timeout, boolean isExposed) {
         List<LeaseRange> kept = List.copyOf(ranges);
         long totalBytes = 0;
         for (LeaseRange range : kept) {
@@ -246,12 +276,13 @@ public final class Peer implements AutoCloseable {
         }
         synchronized (loop) {
             MessagingException refusal = refusal();
-            if (refusal != null || target.byteSize() == 0) {
-                return refusal == null
-                        ? CompletableFuture.completedFuture(null)
-                        : CompletableFuture.failedFuture(refusal);
+            if (refusal != null) {
+                throw refusal;
             }
-            LeaseRead read = new LeaseRead(this, kept, target, MessengerLoop.nanos(timeout));
+            if (target.byteSize() == 0) {
+                return null;
+            }
+            LeaseRead read = new LeaseRead(this, kept, target, MessengerLoop.nanos(timeout), isExposed);
             reads.add(read);
             advance();
             return read;
@@ -313,13 +344,13 @@ public final class Peer implements AutoCloseable {
 
     // The caller of each of the rest holds the lock.
 
-    boolean hasUndelivered() {
-        return (connection != null && connection.isReady()) ? !connection.sender.isDelivered() : !messages.isEmpty();
-    }
-
     @Nullable
     MessagingException untoldLoss() {
         return loss;
+    }
+
+    void moveTo(InetSocketAddress address) {
+        remoteAddress = address;
     }
 
     boolean reconnects() {

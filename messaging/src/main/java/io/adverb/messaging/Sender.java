@@ -45,6 +45,7 @@ final class Sender {
     private boolean holdsMessages;
     private long chargedBytes;
     private long handledBytes;
+    private long partsFetched;
 
     /** The charge at the end of the latest one-way message. */
     private long oneWayEndBytes;
@@ -75,9 +76,13 @@ final class Sender {
         return isIdle() && partLengths.isEmpty();
     }
 
-    /** Tells whether everything is in the peer's memory. */
-    boolean isDelivered() {
-        return isFetched() && stream.isDelivered();
+    /** Returns how many parts the peer will have read when it has those offered so far. */
+    long mark() {
+        return partsFetched + partLengths.size();
+    }
+
+    boolean hasDelivered(long mark) {
+        return partsFetched >= mark;
     }
 
     /** Tells whether a one-way message has left that the peer is not known to have handled. */
@@ -125,6 +130,7 @@ final class Sender {
         if (parts <= 0 || parts > partLengths.size()) {
             throw MessagingException.violation("fetching " + parts + " parts, which were not offered");
         }
+        partsFetched += parts;
         for (long part = 0; part < parts; part++) {
             int length = partLengths.remove();
             if (length == LENT) {

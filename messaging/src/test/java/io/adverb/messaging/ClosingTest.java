@@ -1,6 +1,7 @@
 package io.adverb.messaging;
 
 import static io.adverb.messaging.Messengers.ANY_PORT;
+import static io.adverb.messaging.Messengers.ECHO;
 import static io.adverb.messaging.Messengers.PATIENCE;
 import static io.adverb.messaging.Messengers.assertFails;
 import static io.adverb.messaging.Messengers.await;
@@ -9,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.messaging.MessagingException.Reason;
 import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,6 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -59,6 +62,76 @@ class ClosingTest {
         }
         closing.get();
         peer.closed().get();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aDrainingHandlerCanCallItsBackend(boolean isOneWay) throws Exception {
+        InetSocketAddress address = messengers.open().listen(ANY_PORT, ECHO).localAddress();
+        Messenger server = messengers.open();
+        Peer backend = server.connect(address);
+        CompletableFuture<byte[]> forwarded = new CompletableFuture<>();
+        Service service = server.listen(ANY_PORT, message -> {
+            entered.countDown();
+            release.await();
+            try {
+                forwarded.complete(server.connect(address).call(backend.call(message.bytes(), PATIENCE), PATIENCE));
+            } catch (RuntimeException e) {
+                forwarded.completeExceptionally(e);
+            }
+        });
+        Peer peer = messengers.open().connect(service.localAddress());
+        if (isOneWay) {
+            peer.send(noise(9));
+        } else {
+            var _ = peer.request(noise(9), PATIENCE);
+        }
+        entered.await();
+
+        CompletableFuture<Void> closing = CompletableFuture.runAsync(server::close, NEW_THREAD);
+        awaitRefusal(peer);
+        if (isOneWay) {
+            peer.closed().get();
+        }
+        release.countDown();
+
+        assertThat(forwarded.get()).isEqualTo(noise(9));
+        closing.get();
+        backend.closed().get();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {8000, 1_000_000})
+    void theExitDoesNotWaitForLaterSends(int lengthBytes) throws Exception {
+        AtomicBoolean isOver = new AtomicBoolean();
+        Service service = messengers.open().listen(ANY_PORT, _ -> Thread.sleep(isOver.get() ? 0 : 1));
+        Messenger client = messengers.open();
+        Peer peer = client.connect(service.localAddress());
+        peer.connected().get();
+        byte[] data = new byte[lengthBytes];
+        List<Thread> producers = new ArrayList<>();
+        for (int index = 0; index < 32; index++) {
+            producers.add(Thread.startVirtualThread(() -> {
+                while (!isOver.get()) {
+                    var _ = peer.request(data, PATIENCE);
+                }
+            }));
+        }
+        try {
+            await(() -> {
+                synchronized (client.loop) {
+                    return !peer.messages.hasRoomFor(lengthBytes);
+                }
+            });
+
+            assertThat(CompletableFuture.runAsync(new ExitDelivery(client)::await, NEW_THREAD))
+                    .succeedsWithin(Duration.ofSeconds(10));
+        } finally {
+            isOver.set(true);
+            for (Thread producer : producers) {
+                producer.join();
+            }
+        }
     }
 
     @Test

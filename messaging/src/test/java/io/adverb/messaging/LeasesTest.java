@@ -68,6 +68,27 @@ class LeasesTest {
     }
 
     @Test
+    void aBlockingReadFillsItsTargetOrThrowsTheCause() throws Exception {
+        connect(LinkType.AUTOMATIC, MessengerOptions.defaults());
+        byte[] data = noise(700_000);
+        Lease lease = owner.offer(MemorySegment.ofArray(data));
+        byte[] target = new byte[600_000];
+
+        peer.readFully(lease.handle(), 9, MemorySegment.ofArray(target), PATIENCE);
+        assertThat(target).isEqualTo(Arrays.copyOfRange(data, 9, 600_009));
+        lease.close();
+        assertFails(
+                Reason.LEASE_GONE,
+                "",
+                () -> peer.readFully(lease.handle(), 0, MemorySegment.ofArray(target), PATIENCE));
+        peer.close();
+        assertFails(
+                Reason.DISCONNECTED,
+                "closed",
+                () -> peer.readFully(lease.handle(), 0, MemorySegment.ofArray(target), PATIENCE));
+    }
+
+    @Test
     void oneReadGathersRangesOfSeveralLeasesOrFailsAsAWhole() throws Exception {
         connect(LinkType.AUTOMATIC, MessengerOptions.defaults());
         byte[] data = noise(700_000);

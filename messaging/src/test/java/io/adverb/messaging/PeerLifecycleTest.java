@@ -15,6 +15,7 @@ import io.adverb.Device;
 import io.adverb.Listener;
 import io.adverb.RejectedException;
 import io.adverb.messaging.MessagingException.Reason;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Set;
@@ -24,6 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PeerLifecycleTest {
     private static final MessengerOptions DEFAULTS = MessengerOptions.defaults();
@@ -76,6 +78,24 @@ class PeerLifecycleTest {
         later.get();
         assertThat(handled).hasValue(2);
         assertThat(peer.closed()).isNotDone();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aClientThatReconnectsLooksItsNameUpAgain(boolean hadAddress) throws Exception {
+        InetSocketAddress now = messengers
+                .open()
+                .listen(new InetSocketAddress("localhost", 0), ECHO)
+                .localAddress();
+        InetSocketAddress stale = hadAddress
+                ? new InetSocketAddress(InetAddress.getByAddress("localhost", new byte[] {127, 0, 0, 2}), now.getPort())
+                : InetSocketAddress.createUnresolved("localhost", now.getPort());
+        Peer peer = messengers
+                .open(DEFAULTS.reconnect(true).connectTimeout(Duration.ofSeconds(1)))
+                .connect(stale);
+
+        assertThat(peer.call(noise(9), Duration.ofSeconds(10))).isEqualTo(noise(9));
+        assertThat(peer.remoteAddress()).isEqualTo(now);
     }
 
     @ParameterizedTest

@@ -21,6 +21,8 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,7 +35,7 @@ class RequestsTest {
     private final BlockingQueue<CompletableFuture<byte[]>> deferred = new LinkedBlockingQueue<>();
     private final MessageHandler defers = request -> {
         CompletableFuture<byte[]> reply = new CompletableFuture<>();
-        request.replyLater(reply);
+        request.replyLater(reply, () -> reply.cancel(true));
         deferred.add(reply);
     };
 
@@ -67,7 +69,7 @@ class RequestsTest {
     }
 
     @Test
-    void cancellingTimingOutAndLeavingEachCancelTheServersFuture() throws Exception {
+    void cancellingTimingOutAndLeavingEachRunTheServersAction() throws Exception {
         Peer peer = messengers.serve(defers);
         CompletableFuture<byte[]> cancelled = peer.request(new byte[0], PATIENCE);
         CompletableFuture<byte[]> work = deferred.take();
@@ -83,6 +85,35 @@ class RequestsTest {
         peer.close();
         assertFails(Reason.DISCONNECTED, "closed", unanswered::get);
         await(work::isCancelled);
+    }
+
+    @Test
+    void callersThatGiveUpLeaveASharedStageAloneAndFreeTheWindow() throws Exception {
+        CompletableFuture<byte[]> shared = new CompletableFuture<>();
+        Semaphore handled = new Semaphore(0);
+        Peer peer = messengers.serve(request -> {
+            request.replyLater(request.length() == 0 ? shared.minimalCompletionStage() : shared);
+            handled.release();
+        });
+        CompletableFuture<byte[]> patient = peer.request(new byte[0], PATIENCE);
+        handled.acquire();
+        for (int index = 0; index < 5; index++) {
+            CompletableFuture<byte[]> impatient = peer.request(new byte[1 << 20], Duration.ofSeconds(10));
+            assertThat(handled.tryAcquire(10, TimeUnit.SECONDS)).isTrue();
+            impatient.cancel(true);
+        }
+
+        assertThat(shared.complete(noise(7))).isTrue();
+        assertThat(patient.get()).isEqualTo(noise(7));
+    }
+
+    @Test
+    void aMockCanMakeAFailure() throws Exception {
+        MessagingException made = MessagingException.class
+                .getConstructor(Reason.class, String.class)
+                .newInstance(Reason.TIMED_OUT, "late");
+
+        assertThat(made.reason()).isEqualTo(Reason.TIMED_OUT);
     }
 
     @Test

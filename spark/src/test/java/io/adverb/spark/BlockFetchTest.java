@@ -182,7 +182,7 @@ class BlockFetchTest {
         CompletableFuture<byte[]> reply = new CompletableFuture<>();
         CompletableFuture<Boolean> asked = new CompletableFuture<>();
         handler = request -> {
-            request.replyLater(reply);
+            request.replyLater(reply, () -> reply.cancel(true));
             asked.complete(true);
         };
         fetch(null, "shuffle_0_1_0");
