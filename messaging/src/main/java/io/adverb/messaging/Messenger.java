@@ -46,7 +46,7 @@ public final class Messenger implements AutoCloseable {
     final LeaseTable leases;
     final SendMemory sendMemory;
     final RandomGenerator random;
-    final KeepAlive keepAlive;
+    final ExitBlocker exitBlocker;
 
     /** Those that are open, and those with a loss that closing must report. */
     final Set<Peer> peers = new LinkedHashSet<>();
@@ -78,7 +78,7 @@ public final class Messenger implements AutoCloseable {
         buffers = new BufferPool(options.bufferBudgetBytesOn(device));
         leases = new LeaseTable(loop, options.leaseBudgetBytesOn(device));
         sendMemory = new SendMemory(device);
-        keepAlive = new KeepAlive(loop, options.peerTimeoutNanos);
+        exitBlocker = new ExitBlocker(loop, options.peerTimeoutNanos);
     }
 
     /** Opens a messenger with the default options. */
@@ -360,7 +360,7 @@ public final class Messenger implements AutoCloseable {
                 device.close();
             }
         } finally {
-            keepAlive.releaseAll();
+            exitBlocker.releaseAll();
         }
     }
 

@@ -26,7 +26,7 @@ public final class Service implements AutoCloseable {
             id.bind(address);
             id.listen(BACKLOG);
             localAddress = Objects.requireNonNull(id.localAddress());
-            messenger.keepAlive.holdUntil(closed);
+            messenger.exitBlocker.holdUntil(closed);
         } catch (RuntimeException | Error e) {
             id.close();
             throw e;

@@ -5,12 +5,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 
 /** Keeps the JVM alive for a messenger's services, with a thread for each. All its other threads are daemons. */
-final class KeepAlive {
+final class ExitBlocker {
     private final Set<Thread> threads = ConcurrentHashMap.newKeySet();
     private final MessengerLoop loop;
     private final long patienceNanos;
 
-    KeepAlive(MessengerLoop loop, long patienceNanos) {
+    ExitBlocker(MessengerLoop loop, long patienceNanos) {
         this.loop = loop;
         this.patienceNanos = patienceNanos;
     }
