@@ -3,9 +3,11 @@ package io.adverb.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.bench.probes.Allocation;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
+@Tag("slow")
 class GarbageTest {
     /** In a JVM of its own, where no thread of the test runner allocates. */
     @Test

@@ -24,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Tests ./adverb in a small checkout, with a stand-in for Maven that counts its runs and delivers {@link Probe}. */
+@Tag("slow")
 class LauncherTest {
     private static final List<String> COPIED =
             List.of("adverb", "scripts/toolchain.sh", "scripts/launcher.sh", "cli/src/main/launcher/jvm.options");

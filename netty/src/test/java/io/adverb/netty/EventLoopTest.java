@@ -33,9 +33,11 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What frameworks expect of a group of event loops. */
+@Tag("slow")
 class EventLoopTest extends NettyRig {
     @Test
     void oneLoopServesTcpBesideRdma() {

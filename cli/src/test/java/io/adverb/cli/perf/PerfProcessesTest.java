@@ -18,6 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** {@code adverb perf} with a far end of its own. */
+@Tag("slow")
 class PerfProcessesTest {
     private static final String[] ENDLESS = {"perf", "send-lat", "--wait", "--warmup", "0", "--seconds", "600"};
 

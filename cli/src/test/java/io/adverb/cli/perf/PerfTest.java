@@ -18,12 +18,14 @@ import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Clients of one {@code adverb perf serve}, which has to outlast all that they do. */
+@Tag("slow")
 class PerfTest {
     private static final PerfSettings PLAIN =
             new PerfSettings(Work.SEND_BW, QueuePairType.RC, 64, 4, 1, 1, 1, false, true);
