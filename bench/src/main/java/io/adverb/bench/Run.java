@@ -47,7 +47,7 @@ final class Run implements AutoCloseable {
     static List<String> plainJava(Class<?> main) {
         String classPath = Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator))
                 .filter(entry -> !entry.endsWith(".jar")
-                        || Path.of(entry).getFileName().toString().startsWith("adverb"))
+                        || Path.of(entry).getFileName().toString().matches("(adverb|HdrHistogram).*"))
                 .collect(Collectors.joining(File.pathSeparator));
         return List.of(JAVA, "--enable-native-access=ALL-UNNAMED", "-cp", classPath, main.getName());
     }
