@@ -21,6 +21,7 @@ import io.adverb.soft.memory.Keys;
 import io.adverb.soft.queue.CompletionRing;
 import io.adverb.soft.queue.Destination;
 import io.adverb.soft.queue.Limits;
+import io.adverb.soft.queue.OutOfLine;
 import io.adverb.soft.queue.PortState;
 import io.adverb.soft.queue.QueuePairContext;
 import io.adverb.soft.queue.QueuePairSettings;
@@ -63,6 +64,7 @@ public final class Engine implements CmDevice, LocalHost {
     private final Timers timers = new Timers();
     private final Cork cork = new Cork();
     private final Inbound inbound = new Inbound();
+    private final Runnable sendQueued = this::sendQueued;
     private final RoceTransport roce;
     private final @Nullable LocalTransport local;
     private final ConnectionManager connectionManager;
@@ -463,12 +465,7 @@ public final class Engine implements CmDevice, LocalHost {
         }
         try {
             if (!held) {
-                long packetsBefore = roce.sentPackets();
-                roce.transmit();
-                flush();
-                if (networkQuiet && roce.sentPackets() != packetsBefore) {
-                    networkQuiet = false;
-                }
+                OutOfLine.run(sendQueued);
             }
         } finally {
             endTurn();
@@ -565,6 +562,15 @@ public final class Engine implements CmDevice, LocalHost {
     private boolean isDisconnecting() {
         synchronized (lock) {
             return connectionManager.isDisconnecting();
+        }
+    }
+
+    private void sendQueued() {
+        long packetsBefore = roce.sentPackets();
+        roce.transmit();
+        flush();
+        if (networkQuiet && roce.sentPackets() != packetsBefore) {
+            networkQuiet = false;
         }
     }
 

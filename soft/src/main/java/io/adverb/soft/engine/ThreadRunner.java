@@ -44,6 +44,7 @@ final class ThreadRunner implements Runner {
     private final Countdown standBy;
 
     private final Runnable turn;
+    private final Runnable lookOrTurn = this::lookOrTurn;
     private final Runnable wakeLeader;
     private final InterruptAlarm interruptAlarm;
     private final AtomicLong lastPollNanos = new AtomicLong(LONG_AGO);
@@ -95,8 +96,8 @@ final class ThreadRunner implements Runner {
 
     @Override
     public void turnIfDue() {
-        if (link.nanoTime() - lastPollNanos.getOpaque() >= TURN_INTERVAL_NANOS && !lookInsteadOfTurn()) {
-            turn();
+        if (link.nanoTime() - lastPollNanos.getOpaque() >= TURN_INTERVAL_NANOS) {
+            OutOfLine.run(lookOrTurn);
         }
     }
 
@@ -203,6 +204,12 @@ final class ThreadRunner implements Runner {
         }
         engine.pollNeglectedLocal();
         return true;
+    }
+
+    private void lookOrTurn() {
+        if (!lookInsteadOfTurn()) {
+            turn();
+        }
     }
 
     private void turn() {

@@ -55,6 +55,8 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
     private final ShortSends shortSends;
     private final ShortReads shortReads;
     private final Runnable attend = this::attend;
+    private final Runnable attendWithEngine = this::attendWithEngine;
+    private final Runnable transmit = this::transmit;
     private final Runnable step = this::step;
     private final Runnable onRung = this::onRung;
 
@@ -327,7 +329,7 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
         }
         try {
             long before = own.requests.position;
-            requester.transmit(peer);
+            OutOfLine.run(transmit);
             if (own.requests.position != before) {
                 peer.ringIfArmed();
                 needsEngine |= !failures.watched;
@@ -380,8 +382,16 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
 
     private void attendIfNeeded() {
         if (needsEngine) {
-            transport.host.runIfOpen(attend);
+            OutOfLine.run(attendWithEngine);
         }
+    }
+
+    private void attendWithEngine() {
+        transport.host.runIfOpen(attend);
+    }
+
+    private void transmit() {
+        requester.transmit(peer);
     }
 
     // For the requester and the responder, during a step.
