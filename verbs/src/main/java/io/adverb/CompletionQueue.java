@@ -325,6 +325,11 @@ public final class CompletionQueue implements AutoCloseable, Selectable {
         }
 
         @Override
+        boolean canNap() {
+            return driver.canNap();
+        }
+
+        @Override
         boolean nap(long mostNanos) {
             return driver.nap(mostNanos);
         }

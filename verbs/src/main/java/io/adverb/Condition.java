@@ -28,6 +28,10 @@ abstract class Condition {
         return true;
     }
 
+    boolean canNap() {
+        return false;
+    }
+
     /** See {@link io.adverb.spi.CompletionQueueDriver#nap}. */
     boolean nap(long mostNanos) {
         return false;

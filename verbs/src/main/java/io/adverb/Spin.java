@@ -8,7 +8,9 @@ import io.adverb.spi.YieldLengths;
  * spinning only delays the answer, so the thread offers its core now and then.
  */
 class Spin {
-    private static final ThreadLocal<Spin> CURRENT = ThreadLocal.withInitial(() -> new Spin(System.nanoTime()));
+    private static final boolean HAS_OTHER_CORES = Runtime.getRuntime().availableProcessors() > 1;
+    private static final ThreadLocal<Spin> CURRENT =
+            ThreadLocal.withInitial(() -> new Spin(System.nanoTime(), HAS_OTHER_CORES));
     private static final long YIELD_INTERVAL_NANOS = 2_000;
 
     /** A yield that takes this long has gone to a thread that keeps the core, from which only a wake-up wins it back. */
@@ -22,6 +24,7 @@ class Spin {
     /** Beside such a thread a spin can only fail if the peer is not running. Each failure doubles the waits without one. */
     private static final int MOST_SKIPPED_SPINS = 255;
 
+    private final boolean hasOtherCores;
     private final YieldLengths yields = new YieldLengths();
     private int skipsAfterFailure;
     private int skipsLeft;
@@ -30,7 +33,8 @@ class Spin {
     /** By {@link System#nanoTime}, since a thread may wait on several devices, and each has a clock of its own. */
     private long yieldsAgainAtNanos;
 
-    Spin(long nowNanos) {
+    Spin(long nowNanos, boolean hasOtherCores) {
+        this.hasOtherCores = hasOtherCores;
         yieldsAgainAtNanos = nowNanos;
     }
 
@@ -66,7 +70,9 @@ class Spin {
                 return true;
             }
         }
-        skipsAfterFailure = isBesideHog(nowNanos) ? Math.min(2 * skipsAfterFailure + 1, MOST_SKIPPED_SPINS) : 0;
+        // A sleep costs more than spins that often fail, so they are given up only for a nap, or on a single core.
+        boolean skips = isBesideHog(nowNanos) && (condition.canNap() || !hasOtherCores);
+        skipsAfterFailure = skips ? Math.min(2 * skipsAfterFailure + 1, MOST_SKIPPED_SPINS) : 0;
         skipsLeft = skipsAfterFailure;
         return false;
     }

@@ -19,6 +19,7 @@ class SpinTest {
     private long clockNanos;
     private long awayNanos;
     private int turns;
+    private boolean canNap = true;
     private int turnsNeeded = Integer.MAX_VALUE;
 
     private final DeviceDriver driver = (DeviceDriver)
@@ -32,6 +33,11 @@ class SpinTest {
         @Override
         Signal signal() {
             return new Signal();
+        }
+
+        @Override
+        boolean canNap() {
+            return canNap;
         }
 
         @Override
@@ -106,6 +112,13 @@ class SpinTest {
     }
 
     @Test
+    void aWaitThatCannotNapSpinsBesideAHogToo() {
+        canNap = false;
+        awayNanos = 2_000_000;
+        assertThat(waitsThatSpin(spin(), 3)).containsExactly(0, 1, 2);
+    }
+
+    @Test
     void withoutAHogEveryWaitSpins() {
         assertThat(waitsThatSpin(spin(), 3)).containsExactly(0, 1, 2);
     }
@@ -132,7 +145,7 @@ class SpinTest {
     }
 
     private Spin spin() {
-        return new Spin(clockNanos) {
+        return new Spin(clockNanos, true) {
             @Override
             long nanoTime() {
                 return clockNanos;

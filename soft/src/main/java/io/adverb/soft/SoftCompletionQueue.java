@@ -81,6 +81,11 @@ final class SoftCompletionQueue implements CompletionQueueDriver {
     }
 
     @Override
+    public boolean canNap() {
+        return engine.isNetworkQuiet();
+    }
+
+    @Override
     public boolean nap(long mostNanos) {
         runner.turnIfDue();
         return engine.nap(ring, mostNanos);

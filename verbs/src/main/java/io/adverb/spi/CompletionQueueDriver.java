@@ -32,6 +32,11 @@ public interface CompletionQueueDriver extends AutoCloseable {
         return false;
     }
 
+    /** Tells whether the queue's present traffic is of a kind that ends a {@link #nap}. */
+    default boolean canNap() {
+        return false;
+    }
+
     /** Asks for one notification, at the next completion or at the next that is solicited or failed. */
     void arm(boolean solicitedOnly);
 

@@ -255,6 +255,11 @@ public final class Engine implements CmDevice, LocalHost {
         return networkQuiet && local != null && !local.isRung();
     }
 
+    /** Tells whether only the local transport has had traffic lately. Needs no lock. */
+    public boolean isNetworkQuiet() {
+        return networkQuiet;
+    }
+
     /** See {@link LocalTransport#nap}. */
     public boolean nap(CompletionRing queue, long mostNanos) {
         return local != null && networkQuiet && local.nap(queue, mostNanos);
