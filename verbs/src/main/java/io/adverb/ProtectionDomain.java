@@ -56,6 +56,8 @@ public final class ProtectionDomain implements AutoCloseable {
     /**
      * Registers the caller's memory: a segment of a shared, automatic or global arena, or a mapped file. The caller
      * still owns it. Closing its arena closes the region first. A read-only segment gives a region that can only be read.
+     * A shared arena keeps about 100 bytes of heap for each disjoint slice that was ever registered, so register the whole
+     * once and post parts of it.
      *
      * @throws IllegalArgumentException if the segment is on the heap or confined to a thread
      */

@@ -209,7 +209,9 @@ public final class Region implements AutoCloseable {
         }
         try {
             watch = ScopeWatch.of(memory.scope());
-            watch.add(memory, forceClose);
+            if (watch != null) {
+                watch.add(memory, forceClose);
+            }
         } catch (RuntimeException e) {
             // The arena closed while we were registering.
             lifetime.close(this::deregister);

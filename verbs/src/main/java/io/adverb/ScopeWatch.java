@@ -10,24 +10,35 @@ import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.WeakHashMap;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Runs actions when someone else's arena closes, before its memory is freed. */
-final class ScopeWatch {
+final class ScopeWatch implements Consumer<MemorySegment> {
     /** A hook cannot be taken off a scope, so all of a scope's run one set of actions, which can change. */
     private static final Map<MemorySegment.Scope, ScopeWatch> WATCHES = new WeakHashMap<>();
 
     private static final boolean LATEST_HOOK_RUNS_FIRST = latestHookRunsFirst();
 
+    /** The classes of the global scope, which a direct buffer's shares, and of automatic ones, if that tells them apart. */
+    private static final List<Class<?>> UNCLOSABLE = unclosableScopeClasses();
+
     private final Set<Runnable> actions = new LinkedHashSet<>();
 
-    /** The ends, by their starts, of disjoint ranges whose allocations are older than a hook. */
+    /** The ends, by their starts, of the longest runs of bytes whose allocations are older than a hook. */
     private final NavigableMap<Long, Long> hookedRanges = new TreeMap<>();
 
+    private boolean hooked;
     private boolean closed;
 
     private ScopeWatch() {}
 
-    static ScopeWatch of(MemorySegment.Scope scope) {
+    /** Returns null for a scope whose memory stays as long as a segment of it can be reached. */
+    static @Nullable ScopeWatch of(MemorySegment.Scope scope) {
+        if (UNCLOSABLE.stream().anyMatch(type -> type.isInstance(scope))) {
+            return null;
+        }
         if (!LATEST_HOOK_RUNS_FIRST) {
             throw new UnsupportedOperationException("this JVM frees an arena's memory before a region could be"
                     + " deregistered: use ProtectionDomain.allocate in place of register");
@@ -42,12 +53,15 @@ final class ScopeWatch {
         if (closed) {
             throw new IllegalStateException("the memory's arena is closed: register memory that is still alive");
         }
-        long end = memory.address() + Math.max(1, memory.byteSize());
-        Map.Entry<Long, Long> below = hookedRanges.lowerEntry(end);
-        // Ranges that overlap lie in one allocation.
-        if (below == null || below.getValue() <= memory.address()) {
-            hook(memory.scope(), this::runActions);
-            hookedRanges.put(memory.address(), end);
+        long start = memory.address();
+        long end = start + memory.byteSize();
+        // Ranges that overlap lie in one allocation. Nothing tells any other slice from a new allocation.
+        if (start == end ? !hooked : !overlapsHookedRange(start, end)) {
+            hook(memory.scope(), this);
+            hooked = true;
+        }
+        if (start != end) {
+            addHookedRange(start, end);
         }
         actions.add(action);
     }
@@ -56,7 +70,25 @@ final class ScopeWatch {
         actions.remove(action);
     }
 
-    private void runActions() {
+    private boolean overlapsHookedRange(long start, long end) {
+        Map.Entry<Long, Long> below = hookedRanges.lowerEntry(end);
+        return below != null && below.getValue() > start;
+    }
+
+    private void addHookedRange(long start, long end) {
+        Map.Entry<Long, Long> touching = hookedRanges.floorEntry(end);
+        while (touching != null && touching.getValue() >= start) {
+            hookedRanges.remove(touching.getKey());
+            start = Math.min(start, touching.getKey());
+            end = Math.max(end, touching.getValue());
+            touching = hookedRanges.floorEntry(end);
+        }
+        hookedRanges.put(start, end);
+    }
+
+    /** Runs the actions. This is the hook. */
+    @Override
+    public void accept(MemorySegment unused) {
         List<Runnable> due;
         synchronized (this) {
             closed = true;
@@ -66,16 +98,25 @@ final class ScopeWatch {
         due.forEach(Runnable::run);
     }
 
-    private static void hook(MemorySegment.Scope scope, Runnable action) {
-        MemorySegment _ = MemorySegment.NULL.reinterpret(new BorrowedScope(scope), _ -> action.run());
+    private static void hook(MemorySegment.Scope scope, Consumer<MemorySegment> action) {
+        MemorySegment _ = MemorySegment.NULL.reinterpret(new BorrowedScope(scope), action);
+    }
+
+    private static List<Class<?>> unclosableScopeClasses() {
+        try (Arena shared = Arena.ofShared()) {
+            return Stream.of(Arena.global(), Arena.ofAuto())
+                    .<Class<?>>map(arena -> arena.scope().getClass())
+                    .filter(type -> !type.isInstance(shared.scope()))
+                    .toList();
+        }
     }
 
     /** Freeing is itself a hook, added at allocation. The order of hooks is unspecified, so it is tried. */
     private static boolean latestHookRunsFirst() {
         List<String> order = new ArrayList<>();
         try (Arena arena = Arena.ofShared()) {
-            hook(arena.scope(), () -> order.add("earlier"));
-            hook(arena.scope(), () -> order.add("later"));
+            hook(arena.scope(), _ -> order.add("earlier"));
+            hook(arena.scope(), _ -> order.add("later"));
         }
         return order.equals(List.of("later", "earlier"));
     }
