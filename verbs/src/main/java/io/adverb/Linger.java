@@ -24,6 +24,9 @@ final class Linger extends Condition {
     /** Time for a NIC to send a lost packet again. */
     private static final long ANNOUNCEMENT_NANOS = 5_000_000_000L;
 
+    /** Looks are a millisecond apart, so a longer gap is a pause of this process, which is not held against the peer. */
+    private static final long LONGEST_GAP_NANOS = 100_000_000;
+
     /** Never fired: an unsignalled request ends without notice, so this wait naps and looks again. */
     private final Signal signal = new Signal();
 
@@ -32,11 +35,16 @@ final class Linger extends Condition {
     private final List<Sender> senders = new ArrayList<>();
     private final List<RdmaException> losses = new ArrayList<>();
     private boolean interrupted;
+    private long lookedAtNanos;
+
+    /** The time since this wait began, without the pauses. */
+    private long watchedNanos;
 
     private Linger(Device device, Occasion occasion) {
         super(true);
         this.device = device;
         this.occasion = occasion;
+        lookedAtNanos = device.driver.nanoTime();
     }
 
     /** Waits for all sends of closing connections, and returns the first loss that the program does not know of, or null. */
@@ -93,6 +101,9 @@ final class Linger extends Condition {
 
     @Override
     boolean holds() {
+        long nowNanos = device.driver.nanoTime();
+        watchedNanos += Math.min(nowNanos - lookedAtNanos, LONGEST_GAP_NANOS);
+        lookedAtNanos = nowNanos;
         senders.removeIf(Sender::isDone);
         return senders.isEmpty();
     }
@@ -158,20 +169,18 @@ final class Linger extends Condition {
                         ? giveUp(Reason.ABORTED, "the peer closed first; have it read to the end before it closes")
                         : giveUp(cause.reason(), String.valueOf(cause.getMessage()));
             }
-            long nowNanos = device.driver.nanoTime();
             long reached = connection.driver.sendProgress();
             if (undelivered != before || reached != progress) {
                 progress = reached;
-                movedNanos = nowNanos;
+                movedNanos = watchedNanos;
             }
-            return hasStalled(nowNanos - movedNanos);
+            return hasStalled(watchedNanos - movedNanos);
         }
 
         /** Nothing is lost if this fails, except that the peer takes the close for an abort. */
         private boolean hasAnnounced(long undeliveredBefore) {
-            long nowNanos = device.driver.nanoTime();
-            movedNanos = undeliveredBefore == 0 ? movedNanos : nowNanos;
-            return connection.driver.announceClose() || nowNanos - movedNanos >= ANNOUNCEMENT_NANOS;
+            movedNanos = undeliveredBefore == 0 ? movedNanos : watchedNanos;
+            return connection.driver.announceClose() || watchedNanos - movedNanos >= ANNOUNCEMENT_NANOS;
         }
 
         private boolean hasStalled(long stallNanos) {

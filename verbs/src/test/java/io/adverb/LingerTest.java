@@ -10,6 +10,7 @@ import io.adverb.spi.DeviceFactory;
 import java.lang.reflect.Proxy;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.Set;
 import java.util.function.LongSupplier;
 import org.junit.jupiter.api.Test;
@@ -19,6 +20,8 @@ class LingerTest {
     private ConnectionListener listener;
     private LongSupplier undeliveredSends = () -> 0;
     private boolean polled;
+    private long nowNanos;
+    private LongSupplier sleptNanos = () -> 1_000_000;
 
     @Test
     void closeFindsALossThatOnlyAnUnpolledFlushShows() {
@@ -51,6 +54,27 @@ class LingerTest {
         assertThat(connection.endCause()).hasMessageContaining("the peer denied the send");
     }
 
+    @Test
+    void aPauseOfThisProcessIsNotHeldAgainstThePeer() {
+        Connection connection = connect();
+        long pauseNanos = Duration.ofHours(1).toNanos();
+        sleptNanos = () -> nowNanos == 0 ? pauseNanos : 1_000_000;
+        undeliveredSends = () -> nowNanos < pauseNanos + 10_000_000 ? 1 : 0;
+
+        connection.close();
+
+        assertThat(nowNanos).isGreaterThan(pauseNanos);
+    }
+
+    @Test
+    void aPeerThatTakesNothingIsGivenUpThoughThisProcessKeepsPausing() {
+        Connection connection = connect();
+        sleptNanos = () -> Duration.ofSeconds(5).toNanos();
+        undeliveredSends = () -> 1;
+
+        assertThatThrownBy(connection::close).hasMessageContaining("the peer took nothing");
+    }
+
     private Connection connect() {
         Device device = DeviceFactory.over(fake(DeviceDriver.class));
         ConnectionId id = device.createConnectionEventChannel().createId(PortSpace.RELIABLE);
@@ -71,9 +95,14 @@ class LingerTest {
             listener = (ConnectionListener) arguments[1];
         }
         polled |= method.equals("poll");
+        nowNanos += method.equals("sleep") ? sleptNanos.getAsLong() : 0;
         return switch (method) {
             case "capabilities" -> Set.of(Capability.RELIABLE_CONNECTIONS);
-            case "limit", "nanoTime", "spinNanos", "sendProgress" -> 1024L;
+            case "limit", "sendProgress" -> 1024L;
+            case "nanoTime" -> nowNanos;
+            case "spinNanos" -> 0L;
+            case "announceClose" -> true;
+            case "progress", "nap", "canNap", "isPeerWaitingForReceive" -> false;
             case "number", "capacity" -> 1;
             case "poll" -> 0;
             case "undeliveredSends" -> undeliveredSends.getAsLong();
