@@ -161,6 +161,13 @@ class DriverHabitsTest {
                         """);
     }
 
+    @Test
+    void aCloseWaitsForTheFlushesThatTellWhatWasLost() {
+        assertThat(probe("late_flush", "leaveWhileFilling", "closeAfterThePeerLeft"))
+                .contains("leaveWhileFilling: [1 FLUSHED, 2 FLUSHED]")
+                .containsPattern("closeAfterThePeerLeft: no refusal \\| .* with 1 request that may not have arrived");
+    }
+
     /** The server may abort before the client's handshake is over, which is then refused. */
     @Test
     void aCloseIsToldFromAnAbortThoughTheFirstPacketIsLost() {

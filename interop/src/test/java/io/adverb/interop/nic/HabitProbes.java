@@ -7,6 +7,7 @@ import io.adverb.AddressVector;
 import io.adverb.Batch;
 import io.adverb.Capability;
 import io.adverb.Completion;
+import io.adverb.CompletionQueue;
 import io.adverb.Connection;
 import io.adverb.ConnectionEvent;
 import io.adverb.ConnectionEventChannel;
@@ -295,6 +296,45 @@ final class HabitProbes {
         CompletableFuture.delayedExecutor(100, TimeUnit.MILLISECONDS).execute(() -> pair.far.receive(2, region, 8, 8));
         pair.near.close();
         return received(pair.far).orThrow().length();
+    }
+
+    /** The first peer takes an unsignalled send before it leaves, and the second does not. */
+    String closeAfterThePeerLeft() throws Exception {
+        List<String> seen = new ArrayList<>();
+        for (boolean takes : List.of(true, false)) {
+            Pair pair = connect();
+            pair.near.post(new Batch().send(1, region, 0, 8).unsignalled());
+            if (takes) {
+                pair.far.receive(2, region, 8, 8);
+                received(pair.far).orThrow();
+                // Time for the acknowledgement, which nothing shows.
+                Thread.sleep(100);
+            }
+            pair.far.close();
+            pair.near.awaitDisconnect(PATIENCE);
+            seen.add(refusal(pair.near::close));
+        }
+        return String.join(" | ", seen);
+    }
+
+    /** Closes one queue pair and resets another, each in the middle of a shared receive. Returns what becomes of those. */
+    String leaveWhileFilling() throws Exception {
+        SharedReceiveQueue shared = domain.createSharedReceiveQueue(4, 1);
+        CompletionQueue completions = device.createCompletionQueue(512);
+        ConnectionOptions sharing = ConnectionOptions.defaults()
+                .queues(QueuePairOptions.defaults().sharedReceives(shared).receiveCompletions(completions));
+        List<String> seen = new ArrayList<>();
+        Consumer<Connection> reset = far -> far.modify(QueuePairAttributes.to(QueuePair.State.RESET));
+        int id = 0;
+        for (Consumer<Connection> leave : List.of(Connection::close, reset)) {
+            Pair pair = connect(ConnectionOptions.defaults(), sharing);
+            shared.receive(++id, region, 8, 8);
+            pair.near.send(0, region, 0, 8);
+            sent(pair.near);
+            leave.accept(pair.far);
+            completions.poll(completion -> seen.add(completion.id() + " " + completion.status()), 4);
+        }
+        return seen.toString();
     }
 
     /** Without its peer's queue pair, a connection is as silent as if the host had died. */

@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #undef ibv_query_port
@@ -31,9 +32,11 @@ static bool
     iwarp,        // Linux's core/iwcm.c, providers/siw: the kernel moves the queue pair; no immediates or empty receives
     efa_types,    // providers/efa/verbs.c: only datagram queue pairs
     first_lost,   // any NIC: a lost packet waits for the ACK timeout. This loses the first of each connection
+    late_flush,   // Linux's __ib_drain_sq and __ib_drain_srq: flushes follow the change to ERROR, and a destroy drops them
     last_lost;    // Linux's core/cm.c: destroying an ID cancels the resending of its disconnection request. This loses a client's
 
 enum { SHORT_BYTES = 32, LOWERED_INLINE_BYTES = 32, LOSSLESS_CLASS = 106, LID = 7, MOST_ENTRIES = 32, RESEND_MICROS = 500000 };
+enum { FLUSH_MICROS = 200000 };
 static const union ibv_gid subnet_gid = {.raw = {0xfe, 0x80, [15] = 7}};
 
 // Makes setsockopt(SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF) fail, as it does under qemu-user.
@@ -57,6 +60,7 @@ __attribute__((constructor)) static void read_habits(void) {
 #define READ(habit) habit = strstr(names, #habit)
     READ(mlx5_scatter), READ(mlx5_queues), READ(hns_scatter), READ(hns_inline), READ(irdma_entry), READ(few_entries);
     READ(bnxt), READ(default_tos), READ(infiniband), READ(iwarp), READ(efa_types), READ(first_lost), READ(last_lost);
+    READ(late_flush);
     if (strstr(names, "no_steering")) refuse_steering();
 }
 
@@ -80,6 +84,8 @@ static struct pair {
     struct ibv_send_wr lost;
     struct ibv_sge lost_entry;
     pthread_t resender;
+    uint64_t failed_micros;
+    struct ibv_wc filling; // of a shared receive whose message never ends
 } *pairs;
 
 static struct request {
@@ -210,8 +216,31 @@ static int post_srq_recv(struct ibv_srq *srq, struct ibv_recv_wr *receive, struc
     return receive_on(NULL, srq, receive, refused);
 }
 
+static uint64_t now_micros(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000ULL + now.tv_nsec / 1000;
+}
+
+static int poll_late(struct ibv_cq *cq, struct ibv_wc *done) {
+    for (struct pair *pair = pairs; pair; pair = pair->next) {
+        if (!pair->failed_micros || (pair->qp->send_cq != cq && pair->qp->recv_cq != cq)) continue;
+        if (now_micros() < pair->failed_micros + FLUSH_MICROS) return 0;
+        if (pair->filling.qp_num && pair->qp->recv_cq == cq) return *done = pair->filling, pair->filling.qp_num = 0, 1;
+    }
+    int count = rxe.poll_cq(cq, 1, done);
+    if (count <= 0) return count;
+    struct pair *pair = pair_numbered(done->qp_num);
+    if (!pair) return poll_late(cq, done);
+    if (!pair->qp->srq || done->status != IBV_WC_SUCCESS || done->opcode != IBV_WC_RECV) return count;
+    pair->filling = *done, pair->filling.status = IBV_WC_WR_FLUSH_ERR;
+    return poll_late(cq, done);
+}
+
 static int poll_cq(struct ibv_cq *cq, int limit, struct ibv_wc *completions) {
-    int count = rxe.poll_cq(cq, limit, completions);
+    pthread_mutex_lock(&lock);
+    int count = late_flush ? poll_late(cq, completions) : rxe.poll_cq(cq, limit, completions);
+    pthread_mutex_unlock(&lock);
     for (struct ibv_wc *done = completions; done < completions + count; done++) {
         pthread_mutex_lock(&lock);
         struct request **link = &requests;
@@ -237,6 +266,12 @@ struct ibv_context *ibv_open_device(struct ibv_device *device) {
     context->ops.poll_cq = poll_cq;
     if (bnxt || iwarp || efa_types) context->ops.alloc_mw = alloc_no_mw;
     return context;
+}
+
+int ibv_get_async_event(struct ibv_context *context, struct ibv_async_event *event) {
+    int error = REAL(ibv_get_async_event)(context, event);
+    if (!error && late_flush && event->event_type == IBV_EVENT_QP_LAST_WQE_REACHED) usleep(FLUSH_MICROS);
+    return error;
 }
 
 int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *device) {
@@ -333,8 +368,11 @@ struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *vector) {
 }
 
 static int modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *change, int mask) {
+    struct pair *pair = pair_numbered(qp->qp_num);
+    if (mask & IBV_QP_STATE && change->qp_state == IBV_QPS_ERR && !pair->failed_micros) pair->failed_micros = now_micros();
+    if (mask & IBV_QP_STATE && change->qp_state == IBV_QPS_RESET) pair->failed_micros = pair->filling.qp_num = 0;
     int error = REAL(ibv_modify_qp)(qp, change, mask);
-    if (!error && mask & IBV_QP_STATE && change->qp_state == IBV_QPS_RTS) pair_numbered(qp->qp_num)->was_ready = true;
+    if (!error && mask & IBV_QP_STATE && change->qp_state == IBV_QPS_RTS) pair->was_ready = true;
     return error;
 }
 

@@ -87,7 +87,8 @@ final class HiddenRequests {
         await(() -> !owner.sends().holdsHidden(), PATIENCE_NANOS);
     }
 
-    private boolean await(BooleanSupplier condition, long nanos) {
+    /** Has the queue pair's completions polled until a condition holds, and returns false if the time ran out. */
+    boolean await(BooleanSupplier condition, long nanos) {
         long startNanos = System.nanoTime();
         while (!condition.getAsBoolean()) {
             if (System.nanoTime() - startNanos > nanos) {

@@ -534,6 +534,7 @@ final class KernelConnectionId extends KernelObject implements ConnectionIdDrive
             keepAlive = new IdleProbe(watched, peerTimeout);
             device.pump.keepAlives.add(keepAlive);
             watched.peerTimeoutListener = this::onPeerTimeout;
+            watched.wasConnected = true;
         }
     }
 

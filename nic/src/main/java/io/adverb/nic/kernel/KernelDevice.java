@@ -40,6 +40,9 @@ public final class KernelDevice extends InspectedDevice {
     /** By their numbers. Guarded by the lock. */
     final Map<Integer, KernelQueuePair> queuePairs = new HashMap<>();
 
+    /** False while the last wait for {@code LAST_REQUEST_REACHED} was in vain: not every driver raises it. */
+    volatile boolean reportsLastRequest = true;
+
     final EventPump pump;
     final MappingBudget mappings;
     private final KernelCmChannels connections;

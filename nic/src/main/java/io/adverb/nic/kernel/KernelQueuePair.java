@@ -30,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 /** A queue pair. */
 final class KernelQueuePair extends KernelObject implements QueuePairDriver {
     private static final int RINGS = 2;
+    private static final long LAST_REQUEST_PATIENCE_NANOS = 1_000_000_000;
 
     final HiddenRequests hidden;
 
@@ -62,6 +63,12 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
     /** Ends its connection because the peer does not answer. Guarded by the device's lock. */
     @Nullable
     Runnable peerTimeoutListener;
+
+    /** Whether it has been a connection's, whose peer allows a probe. Guarded by the device's lock. */
+    boolean wasConnected;
+
+    /** Whether it may have taken a shared receive that has yet to complete. */
+    private volatile boolean takesSharedReceives;
 
     private volatile @Nullable CloseMark closeMark;
     private volatile boolean cannotRead;
@@ -98,6 +105,9 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
     public void modify(QueuePairAttributes asked) {
         // Disconnecting and closing ask for the error state, and must work on a device that is gone.
         boolean failing = asked.has(Name.STATE) && asked.state() == State.ERROR;
+        if (asked.has(Name.STATE) && asked.state() == State.RESET) {
+            finishSharedReceives();
+        }
         Runnable change = () -> change(asked);
         act("change the queue pair to " + asked, failing ? () -> KernelErrors.unlessRemoved(change) : change);
     }
@@ -195,6 +205,12 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
     @Override
     public void detach(InetAddress group) {
         act("detach from " + group.getHostAddress(), () -> leave(group));
+    }
+
+    @Override
+    public void close() {
+        finishSharedReceives();
+        super.close();
     }
 
     /** A Q_Key with its top bit set stands for the sender's own. Hardware sees to that, and rxe does not. */
@@ -316,6 +332,7 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
         }
         if (to == State.READY_TO_RECEIVE && spec.sharedReceives() instanceof KernelSharedQueue shared) {
             shared.checkTakeable();
+            takesSharedReceives = true;
         }
         if (concernsDriver) {
             tellDriver(change);
@@ -339,6 +356,7 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
         switch (change.state()) {
             case ERROR ->
                 withoutPosts(() -> {
+                    markEndOfSends();
                     raw.modify(encoded);
                     sends.beginFlushing();
                     receives.beginFlushing();
@@ -352,6 +370,41 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
                 });
             default -> raw.modify(encoded);
         }
+    }
+
+    /**
+     * A device flushes some time after the change to the error state, and until then an unsignalled request that was lost
+     * looks like one that succeeded. A probe behind it completes after it either way, as in Linux's {@code __ib_drain_sq}.
+     */
+    private void markEndOfSends() {
+        try {
+            if (wasConnected && !device.quirks.flushesAtOnce() && sends.endsUnsignalled()) {
+                hidden.probe();
+            }
+        } catch (RuntimeException refused) {
+            // The change must be made all the same, and tells whether the device is gone.
+        }
+    }
+
+    /**
+     * Has the shared receive that it is filling flushed and polled, which a destroy or a reset would drop. These are the
+     * steps of the InfiniBand specification's 10.3.1, as in Linux's {@code __ib_drain_srq}. The caller holds none of the
+     * provider's locks.
+     */
+    private void finishSharedReceives() {
+        if (spec.sharedReceives() == null || isClosed()) {
+            return;
+        }
+        if (takesSharedReceives && askedState() != State.ERROR) {
+            modify(QueuePairAttributes.to(State.ERROR));
+        }
+        if (device.reportsLastRequest
+                && !device.quirks.flushesAtOnce()
+                && !hidden.await(() -> !takesSharedReceives, LAST_REQUEST_PATIENCE_NANOS)) {
+            device.reportsLastRequest = false;
+        }
+        takesSharedReceives = false;
+        takeCompletions();
     }
 
     private void withoutPosts(Runnable step) {
@@ -410,6 +463,10 @@ final class KernelQueuePair extends KernelObject implements QueuePairDriver {
         switch (type) {
             case QUEUE_PAIR_FATAL, QUEUE_PAIR_ACCESS_ERROR, QUEUE_PAIR_REQUEST_ERROR ->
                 onFailure("the device reported " + type);
+            case LAST_REQUEST_REACHED -> {
+                takesSharedReceives = false;
+                device.reportsLastRequest = true;
+            }
             default -> {}
         }
         if (type != DeviceEvent.Type.SEND_QUEUE_DRAINED || wantsDrained) {
