@@ -3,12 +3,11 @@ package io.adverb.run.program;
 import io.adverb.linux.Epoll;
 import io.adverb.linux.EventFd;
 import io.adverb.linux.Poll;
+import io.adverb.soft.time.Timers;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
@@ -51,8 +50,6 @@ public final class EventLoop implements Executor, AutoCloseable {
         boolean await(Poll poll, long timeoutNanos);
     }
 
-    private record Timer(long dueNanos, Runnable task) {}
-
     private static final int MOST_EVENTS = 1024;
 
     private final EventFd wakeUp = new EventFd();
@@ -60,7 +57,7 @@ public final class EventLoop implements Executor, AutoCloseable {
     private final Epoll epoll = new Epoll(MOST_EVENTS);
     private final List<Watch> ready = new ArrayList<>();
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
-    private final Queue<Timer> timers = new PriorityQueue<>(Comparator.comparingLong(Timer::dueNanos));
+    private final Timers timers = new Timers();
     private final long startNanos = System.nanoTime();
     private final Thread thread = Thread.currentThread();
     private @Nullable Background background;
@@ -96,7 +93,7 @@ public final class EventLoop implements Executor, AutoCloseable {
     }
 
     public void schedule(long delayNanos, Runnable task) {
-        timers.add(new Timer(nowNanos() + delayNanos, task));
+        timers.create(task).setAt(nowNanos() + delayNanos);
     }
 
     @Override
@@ -110,9 +107,9 @@ public final class EventLoop implements Executor, AutoCloseable {
     /** Waits until there is something to do, for no longer than given, and does it. */
     public void turn(long timeoutNanos) {
         boolean busy = (background != null && background.work()) || !tasks.isEmpty();
-        Timer first = timers.peek();
+        long dueNanos = timers.deadlineNanos();
         long waitNanos =
-                busy ? 0 : first == null ? timeoutNanos : Math.min(timeoutNanos, first.dueNanos() - nowNanos());
+                busy ? 0 : dueNanos == Long.MAX_VALUE ? timeoutNanos : Math.min(timeoutNanos, dueNanos - nowNanos());
         boolean looked = true;
         if (background == null) {
             poll.await(waitNanos);
@@ -123,8 +120,8 @@ public final class EventLoop implements Executor, AutoCloseable {
             serveWatches();
         }
         runTasks();
-        while (!timers.isEmpty() && timers.peek().dueNanos() <= nowNanos()) {
-            timers.remove().task().run();
+        if (timers.deadlineNanos() != Long.MAX_VALUE) {
+            timers.runDue(nowNanos());
         }
     }
 

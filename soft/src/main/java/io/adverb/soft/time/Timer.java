@@ -1,7 +1,7 @@
 package io.adverb.soft.time;
 
 /**
- * An action to run once at a deadline, under the engine's lock. Postponing costs a store, since a retransmission timer is
+ * An action to run once at a deadline, on the thread that runs its queue. Postponing costs a store, since a retransmission timer is
  * postponed at every acknowledgement: the queue finds out when the old deadline comes.
  */
 public final class Timer {
@@ -21,7 +21,7 @@ public final class Timer {
         this.action = action;
     }
 
-    /** Sets the deadline, in the link's time, in place of any other. */
+    /** Sets the deadline, by its queue's clock, in place of any other. */
     public void setAt(long nanos) {
         deadlineNanos = nanos;
         if (position == NOT_QUEUED || nanos < queuedNanos) {

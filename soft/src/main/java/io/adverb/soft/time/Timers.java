@@ -3,7 +3,7 @@ package io.adverb.soft.time;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A device's timers, in a binary heap, so that idle ones cost a turn nothing. */
+/** Timers in a binary heap, so that idle ones cost a turn nothing. */
 public final class Timers {
     /** Bounds a turn when many timers fall due together. */
     private static final int MOST_PER_TURN = 256;
