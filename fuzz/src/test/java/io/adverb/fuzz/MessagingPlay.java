@@ -63,7 +63,7 @@ final class MessagingPlay extends Play {
         Peer peer = connectedPeer(side);
         byte[] data = new byte[input.below(Math.min(LIMIT_BYTES, 2 << input.below(16)))];
         switch (input.below(8)) {
-            case 0, 1 -> watch("a reply", peer.request(data, TIMEOUT));
+            case 0, 1 -> watch("a reply", peer.callAsync(data, TIMEOUT));
             case 2 -> {
                 try {
                     peer.trySend(MemorySegment.ofArray(data));
@@ -75,7 +75,8 @@ final class MessagingPlay extends Play {
                 targets.add(new byte[input.below(GuardedMemory.ZONE_BYTES)]);
                 watch(
                         "a read",
-                        peer.read(leases.get(1 - side).handle(), 0, MemorySegment.ofArray(targets.getLast()), TIMEOUT));
+                        peer.readAsync(
+                                leases.get(1 - side).handle(), 0, MemorySegment.ofArray(targets.getLast()), TIMEOUT));
             }
             case 4 -> futures.get(input.below(futures.size())).cancel(true);
             case 5 -> passTime();
@@ -90,7 +91,7 @@ final class MessagingPlay extends Play {
         turn(8);
         byte[] greeting = {1, 2, 3};
         CompletableFuture<byte[]> reply =
-                sides.getLast().messenger.connect(address).request(greeting, TIMEOUT);
+                sides.getLast().messenger.connect(address).callAsync(greeting, TIMEOUT);
         turn(30);
         check(Arrays.equals(reply.getNow(null), greeting), "an honest peer is not served");
         sides.forEach(DrivenMessenger::abortPeers);

@@ -56,7 +56,7 @@ final class MessagingEnd {
                 use(peer);
                 List<CompletableFuture<byte[]>> replies = new ArrayList<>();
                 for (int index = 0; index < Integer.parseInt(args[2]); index++) {
-                    replies.add(messenger.connect(address).request(noise(10_000), TIMEOUT));
+                    replies.add(messenger.connect(address).callAsync(noise(10_000), TIMEOUT));
                 }
                 replies.forEach(reply -> check(reply.join(), 10_000));
                 peer.send(new byte[0]);
@@ -74,7 +74,11 @@ final class MessagingEnd {
         }
         check(peer.call(new byte[2], TIMEOUT), LENT_BYTES);
         byte[] contents = new byte[FILE_BYTES];
-        peer.read(LeaseHandle.fromBytes(peer.call(new byte[1], TIMEOUT)), 0, MemorySegment.ofArray(contents), TIMEOUT)
+        peer.readAsync(
+                        LeaseHandle.fromBytes(peer.call(new byte[1], TIMEOUT)),
+                        0,
+                        MemorySegment.ofArray(contents),
+                        TIMEOUT)
                 .join();
         check(contents, FILE_BYTES);
     }

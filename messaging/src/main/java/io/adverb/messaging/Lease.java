@@ -6,8 +6,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A file or some memory that peers may {@linkplain Peer#read(LeaseHandle, long, MemorySegment, java.time.Duration) read}, given its handle. No handler takes part in a read. Until
- * it is read, a lease holds no descriptor, mapping or registration.
+ * A file or some memory that peers may {@linkplain Peer#read(LeaseHandle, long, MemorySegment, java.time.Duration) read},
+ * given its handle. No handler takes part in a read. Until it is read, a lease holds no descriptor, mapping or registration.
  */
 public final class Lease implements AutoCloseable {
     final Set<LeaseTable.Entry> entries = new HashSet<>(0);

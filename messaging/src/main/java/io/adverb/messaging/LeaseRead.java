@@ -46,7 +46,7 @@ final class LeaseRead extends Pending<@Nullable Void> {
         }
         LeaseRange range = ranges.get(index);
         long doneBytes = begunBytes - rangeStartBytes;
-        return new LeaseRange(range.lease(), range.offset() + doneBytes, range.length() - doneBytes);
+        return new LeaseRange(range.handle(), range.offset() + doneBytes, range.length() - doneBytes);
     }
 
     void accept(MemorySegment from, long fromOffset, long toOffset, int length) {

@@ -52,9 +52,9 @@ final class Lessee {
             this.read = read;
             toOffset = read.begunBytes;
             LeaseRange rest = read.next();
-            extent = rest.lease().extentAt(rest.offset());
+            extent = rest.handle().extentAt(rest.offset());
             offsetInExtent = (int) (rest.offset() - extent.offset());
-            int room = Math.min(FrameCodec.ASK_BYTES, rest.lease().lengthOf(extent) - offsetInExtent);
+            int room = Math.min(FrameCodec.ASK_BYTES, rest.handle().lengthOf(extent) - offsetInExtent);
             bytes = (int) Math.min(room, rest.length());
         }
 

@@ -99,7 +99,7 @@ public final class Message {
 
     /**
      * Answers as {@link #replyLater(CompletionStage)} does, and runs an action if the caller cancels, times out or is
-     * disconnected before the stage completes.
+     * disconnected before the stage completes. The action runs at most once, on a thread that runs handlers.
      */
     public void replyLater(CompletionStage<byte[]> data, Runnable onCancel) {
         defer(data, Objects.requireNonNull(onCancel, "onCancel"));

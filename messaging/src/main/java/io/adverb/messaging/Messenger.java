@@ -173,14 +173,15 @@ public final class Messenger implements AutoCloseable {
     /**
      * Allocates memory from which long one-way messages and replies are copied only once. The receiver reads them where they
      * lie, so {@link Peer#send(MemorySegment)} and {@link Message#reply(MemorySegment)} wait until it has. Other memory is
-     * copied into a buffer first. This memory is outside the budgets, and is freed with the region or the messenger.
+     * copied into a buffer first. Use the region only for its {@link Region#segment segment} and to free it. It is outside
+     * the budgets, and is closed with the messenger.
      *
      * @throws RdmaException if the device or the system has no room
      */
-    public Region allocate(long bytes) {
+    public Region allocate(long length) {
         synchronized (loop) {
             checkOpen();
-            return sendMemory.allocate(bytes);
+            return sendMemory.allocate(length);
         }
     }
 

@@ -187,14 +187,14 @@ public final class Peer implements AutoCloseable {
         return begin(data, timeout, false).await();
     }
 
-    /** Sends a request, as {@link #request(MemorySegment, Duration)} does. */
-    public CompletableFuture<byte[]> request(byte[] data, Duration timeout) {
-        return request(MemorySegment.ofArray(data), timeout);
+    /** Sends a request, as {@link #callAsync(MemorySegment, Duration)} does. */
+    public CompletableFuture<byte[]> callAsync(byte[] data, Duration timeout) {
+        return callAsync(MemorySegment.ofArray(data), timeout);
     }
 
-    /** Sends a buffer's remaining bytes as a request, as {@link #request(MemorySegment, Duration)} does. */
-    public CompletableFuture<byte[]> request(ByteBuffer data, Duration timeout) {
-        return request(MemorySegment.ofBuffer(data), timeout);
+    /** Sends a buffer's remaining bytes as a request, as {@link #callAsync(MemorySegment, Duration)} does. */
+    public CompletableFuture<byte[]> callAsync(ByteBuffer data, Duration timeout) {
+        return callAsync(MemorySegment.ofBuffer(data), timeout);
     }
 
     /**
@@ -202,7 +202,7 @@ public final class Peer implements AutoCloseable {
      * Cancelling the future cancels the request. Up to 2 MiB of requests are queued for a peer that is behind; past that,
      * this waits, for no longer than the timeout.
      */
-    public CompletableFuture<byte[]> request(MemorySegment data, Duration timeout) {
+    public CompletableFuture<byte[]> callAsync(MemorySegment data, Duration timeout) {
         try {
             return begin(data, timeout, true);
         } catch (InterruptedException e) {
@@ -219,18 +219,19 @@ public final class Peer implements AutoCloseable {
      * @throws IndexOutOfBoundsException if the range is not within the lease
      * @throws IllegalArgumentException if the target is read-only or confined to a thread
      */
-    public CompletableFuture<@Nullable Void> read(
-            LeaseHandle lease, long offset, MemorySegment target, Duration timeout) {
-        return read(List.of(new LeaseRange(lease, offset, target.byteSize())), target, timeout);
+    public CompletableFuture<@Nullable Void> readAsync(
+            LeaseHandle handle, long offset, MemorySegment target, Duration timeout) {
+        return readAsync(List.of(new LeaseRange(handle, offset, target.byteSize())), target, timeout);
     }
 
     /**
-     * Fills memory with several ranges, end to end, as {@link #read(LeaseHandle, long, MemorySegment, Duration)} does with
-     * one. For short ranges this is far cheaper than a read of each. It fails if any of them does.
+     * Fills memory with several ranges, end to end, as {@link #readAsync(LeaseHandle, long, MemorySegment, Duration)}
+     * does with one. For short ranges this is far cheaper than a read of each. It fails if any of them does.
      *
      * @throws IllegalArgumentException if their lengths do not add up to the target's
      */
-    public CompletableFuture<@Nullable Void> read(List<LeaseRange> ranges, MemorySegment target, Duration timeout) {
+    public CompletableFuture<@Nullable Void> readAsync(
+            List<LeaseRange> ranges, MemorySegment target, Duration timeout) {
         try {
             LeaseRead read = beginRead(ranges, target, timeout, true);
             return read == null ? CompletableFuture.completedFuture(null) : read;
@@ -240,18 +241,18 @@ public final class Peer implements AutoCloseable {
     }
 
     /**
-     * Reads as {@link #read(LeaseHandle, long, MemorySegment, Duration)} does, and waits until the target is full. It suits
-     * virtual threads. An interrupt or the timeout cancels the read.
+     * Reads as {@link #readAsync(LeaseHandle, long, MemorySegment, Duration)} does, and waits until the target is
+     * full. It suits virtual threads. An interrupt or the timeout cancels the read.
      *
      * @throws MessagingException if the lease is gone, the time runs out or the connection ends
      */
-    public void readFully(LeaseHandle lease, long offset, MemorySegment target, Duration timeout)
+    public void read(LeaseHandle handle, long offset, MemorySegment target, Duration timeout)
             throws InterruptedException {
-        readFully(List.of(new LeaseRange(lease, offset, target.byteSize())), target, timeout);
+        read(List.of(new LeaseRange(handle, offset, target.byteSize())), target, timeout);
     }
 
-    /** Reads several ranges, end to end, and waits as {@link #readFully(LeaseHandle, long, MemorySegment, Duration)} does. */
-    public void readFully(List<LeaseRange> ranges, MemorySegment target, Duration timeout) throws InterruptedException {
+    /** Reads several ranges, end to end, and waits as {@link #read(LeaseHandle, long, MemorySegment, Duration)} does. */
+    public void read(List<LeaseRange> ranges, MemorySegment target, Duration timeout) throws InterruptedException {
         LeaseRead read = beginRead(ranges, target, timeout, false);
         if (read != null) {
             read.await();

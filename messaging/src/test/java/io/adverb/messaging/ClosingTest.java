@@ -48,7 +48,7 @@ class ClosingTest {
         Peer peer = messengers.open().connect(service.localAddress());
         List<CompletableFuture<byte[]>> replies = new ArrayList<>();
         for (int index = 0; index < 10; index++) {
-            replies.add(peer.request(noise(index * 3000), PATIENCE));
+            replies.add(peer.callAsync(noise(index * 3000), PATIENCE));
         }
         entered.await();
 
@@ -84,7 +84,7 @@ class ClosingTest {
         if (isOneWay) {
             peer.send(noise(9));
         } else {
-            var _ = peer.request(noise(9), PATIENCE);
+            var _ = peer.callAsync(noise(9), PATIENCE);
         }
         entered.await();
 
@@ -113,7 +113,7 @@ class ClosingTest {
         for (int index = 0; index < 32; index++) {
             producers.add(Thread.startVirtualThread(() -> {
                 while (!isOver.get()) {
-                    var _ = peer.request(data, PATIENCE);
+                    var _ = peer.callAsync(data, PATIENCE);
                 }
             }));
         }
@@ -142,7 +142,7 @@ class ClosingTest {
             request.replyLater(new CompletableFuture<>());
             entered.countDown();
         });
-        CompletableFuture<byte[]> reply = peer.request(new byte[0], PATIENCE);
+        CompletableFuture<byte[]> reply = peer.callAsync(new byte[0], PATIENCE);
         entered.await();
 
         server.close();
@@ -208,7 +208,7 @@ class ClosingTest {
     /** Waits until the peer has heard that the other side closes. */
     private static void awaitRefusal(Peer peer) {
         LeaseHandle nothing = new LeaseHandle(new UUID(0, 0), 0);
-        await(() -> peer.read(nothing, 0, MemorySegment.ofArray(new byte[0]), PATIENCE)
+        await(() -> peer.readAsync(nothing, 0, MemorySegment.ofArray(new byte[0]), PATIENCE)
                 .isCompletedExceptionally());
     }
 }

@@ -96,11 +96,11 @@ class FaultyNetworkTest {
                 }
                 case 1 -> {
                     sent.add(data);
-                    checks.add(peer.request(data, PATIENCE)
+                    checks.add(peer.callAsync(data, PATIENCE)
                             .thenAccept(reply -> assertThat(reply).isEqualTo(data)));
                 }
                 default ->
-                    checks.add(peer.read(handle, offset, MemorySegment.ofArray(data), PATIENCE)
+                    checks.add(peer.readAsync(handle, offset, MemorySegment.ofArray(data), PATIENCE)
                             .thenRun(() -> assertThat(data)
                                     .isEqualTo(Arrays.copyOfRange(leased, offset, offset + data.length))));
             }
@@ -122,7 +122,7 @@ class FaultyNetworkTest {
         first.listen(addressOf(serverHost), request -> request.replyLater(new CompletableFuture<>()));
         LeaseHandle handle = first.offer(nativeCopy(noise(10))).handle();
         Peer peer = messengers.open(clientHost, DEFAULTS.reconnect(true)).connect(addressOf(serverHost));
-        CompletableFuture<byte[]> reply = peer.request(new byte[1], PATIENCE);
+        CompletableFuture<byte[]> reply = peer.callAsync(new byte[1], PATIENCE);
         messengers.get(read(peer, handle, new byte[10]));
         messengers.abandon(first);
         serverHost.kill();
@@ -136,7 +136,7 @@ class FaultyNetworkTest {
         network.runFor(Duration.ofMinutes(1));
         List<Integer> lengths = new ArrayList<>();
         messengers.open(serverHost, DEFAULTS).listen(addressOf(serverHost), message -> lengths.add(message.length()));
-        messengers.get(peer.request(new byte[5], Duration.ofMillis(2100)));
+        messengers.get(peer.callAsync(new byte[5], Duration.ofMillis(2100)));
         assertThat(lengths).containsExactly(4, 5);
         assertFails(Reason.LEASE_GONE, "another messenger", () -> messengers.get(read(peer, handle, new byte[10])));
     }
@@ -148,14 +148,14 @@ class FaultyNetworkTest {
         Messenger first = messengers.open(serverHost, DEFAULTS);
         first.listen(addressOf(serverHost), handler);
         Peer peer = messengers.open(clientHost, DEFAULTS.reconnect(true)).connect(addressOf(serverHost));
-        messengers.get(peer.request(new byte[1], PATIENCE));
+        messengers.get(peer.callAsync(new byte[1], PATIENCE));
         messengers.abandon(first);
         network.setLatency(Duration.ofMillis(2));
         SimulatedTask<?> closing = network.fork(Executors.callable(first::close));
         network.runFor(Duration.ofMillis(3));
 
         peer.send(new byte[2]);
-        CompletableFuture<byte[]> reply = peer.request(new byte[3], PATIENCE);
+        CompletableFuture<byte[]> reply = peer.callAsync(new byte[3], PATIENCE);
         closing.join();
         assertThat(lengths).containsExactly(1);
         messengers.open(serverHost, DEFAULTS).listen(addressOf(serverHost), handler);
@@ -169,14 +169,14 @@ class FaultyNetworkTest {
         Peer peer = messengers.open(clientHost, DEFAULTS).connect(addressOf(serverHost));
         messengers.get(peer.connected());
         serverHost.pause();
-        CompletableFuture<byte[]> reply = peer.request(noise(100), PATIENCE);
+        CompletableFuture<byte[]> reply = peer.callAsync(noise(100), PATIENCE);
         network.runFor(Duration.ofSeconds(100));
         serverHost.resume();
         assertThat(messengers.get(reply)).isEqualTo(noise(100));
 
         network.partition(serverHost, clientHost);
         Duration start = network.elapsed();
-        assertFails(Reason.DISCONNECTED, "ended", () -> messengers.get(peer.request(noise(100), PATIENCE)));
+        assertFails(Reason.DISCONNECTED, "ended", () -> messengers.get(peer.callAsync(noise(100), PATIENCE)));
         assertThat(network.elapsed().minus(start)).isBetween(Duration.ofSeconds(119), Duration.ofSeconds(130));
     }
 
@@ -238,7 +238,7 @@ class FaultyNetworkTest {
         network.rejoin(serverHost, clientHost);
 
         assertFails(Reason.LEASE_GONE, "withdrawn", () -> messengers.get(read(peer, lease.handle(), new byte[10])));
-        assertThat(messengers.get(peer.request(noise(5), PATIENCE))).isEqualTo(noise(5));
+        assertThat(messengers.get(peer.callAsync(noise(5), PATIENCE))).isEqualTo(noise(5));
     }
 
     @Test
@@ -267,7 +267,7 @@ class FaultyNetworkTest {
         List<LeaseRange> ranges = Collections.nCopies(100, new LeaseRange(handle, 0, 100));
         Duration start = network.elapsed();
 
-        messengers.get(peer.read(ranges, MemorySegment.ofArray(new byte[10_000]), PATIENCE));
+        messengers.get(peer.readAsync(ranges, MemorySegment.ofArray(new byte[10_000]), PATIENCE));
         assertThat(network.elapsed().minus(start)).isLessThan(Duration.ofMillis(40));
     }
 
@@ -299,19 +299,19 @@ class FaultyNetworkTest {
         Messenger stalled = messengers.open(stalledHost, DEFAULTS);
         for (int index = 0; index < 30; index++) {
             Peer peer = stalled.connect(addressOf(serverHost), ECHO);
-            messengers.get(peer.request(new byte[0], PATIENCE));
+            messengers.get(peer.callAsync(new byte[0], PATIENCE));
             messengers.get(read(peer, handle, new byte[1]));
         }
         network.partition(serverHost, stalledHost);
         for (Peer each : accepted) {
-            assertThat(each.request(new byte[500_000], PATIENCE)).isNotDone();
+            assertThat(each.callAsync(new byte[500_000], PATIENCE)).isNotDone();
         }
         Messenger healthy = messengers.open(clientHost, DEFAULTS);
         Peer peer = healthy.connect(addressOf(serverHost));
         byte[] target = new byte[1 << 20];
         Duration start = network.elapsed();
 
-        assertThat(messengers.get(peer.request(noise(300_000), PATIENCE))).isEqualTo(noise(300_000));
+        assertThat(messengers.get(peer.callAsync(noise(300_000), PATIENCE))).isEqualTo(noise(300_000));
         messengers.get(read(peer, handle, target));
         assertThat(target).isEqualTo(noise(1 << 20));
         assertThat(healthy.counters().get("lease_bytes_copied")).isPositive();
@@ -332,7 +332,7 @@ class FaultyNetworkTest {
         Messenger client = messengers.open(clientHost, DEFAULTS);
         List<CompletableFuture<byte[]>> replies = new ArrayList<>();
         for (int index = 0; index < 1000; index++) {
-            replies.add(client.connect(addressOf(serverHost)).request(noise(index * 13), PATIENCE));
+            replies.add(client.connect(addressOf(serverHost)).callAsync(noise(index * 13), PATIENCE));
         }
 
         for (int index = 0; index < 1000; index++) {
@@ -358,7 +358,7 @@ class FaultyNetworkTest {
     }
 
     private static CompletableFuture<Void> read(Peer peer, LeaseHandle handle, byte[] target) {
-        return peer.read(handle, 0, MemorySegment.ofArray(target), PATIENCE);
+        return peer.readAsync(handle, 0, MemorySegment.ofArray(target), PATIENCE);
     }
 
     private static MemorySegment nativeCopy(byte[] bytes) {

@@ -30,7 +30,7 @@ class JvmExitTest {
             switch (args[0]) {
                 case "call" -> messenger.connect(address).call(new byte[7], PATIENCE);
                 case "request" -> {
-                    CompletableFuture<?> _ = messenger.connect(address).request(new byte[9], PATIENCE);
+                    CompletableFuture<?> _ = messenger.connect(address).callAsync(new byte[9], PATIENCE);
                 }
                 case "send" -> {
                     Peer peer = messenger.connect(address);

@@ -58,7 +58,7 @@ class LeasesTest {
 
         assertThat(read(handle, 7, 1000)).isEqualTo(Arrays.copyOfRange(data, 7, 1007));
         assertThat(read(handle, data.length, 0)).isEmpty();
-        peer.read(handle, 0, offHeap, PATIENCE).get();
+        peer.readAsync(handle, 0, offHeap, PATIENCE).get();
         assertThat(offHeap.toArray(ValueLayout.JAVA_BYTE)).isEqualTo(data);
         assertThat(reader.counters())
                 .containsEntry("lease_bytes_read", 1000L + data.length)
@@ -74,18 +74,15 @@ class LeasesTest {
         Lease lease = owner.offer(MemorySegment.ofArray(data));
         byte[] target = new byte[600_000];
 
-        peer.readFully(lease.handle(), 9, MemorySegment.ofArray(target), PATIENCE);
+        peer.read(lease.handle(), 9, MemorySegment.ofArray(target), PATIENCE);
         assertThat(target).isEqualTo(Arrays.copyOfRange(data, 9, 600_009));
         lease.close();
-        assertFails(
-                Reason.LEASE_GONE,
-                "",
-                () -> peer.readFully(lease.handle(), 0, MemorySegment.ofArray(target), PATIENCE));
+        assertFails(Reason.LEASE_GONE, "", () -> peer.read(lease.handle(), 0, MemorySegment.ofArray(target), PATIENCE));
         peer.close();
         assertFails(
                 Reason.DISCONNECTED,
                 "closed",
-                () -> peer.readFully(lease.handle(), 0, MemorySegment.ofArray(target), PATIENCE));
+                () -> peer.read(lease.handle(), 0, MemorySegment.ofArray(target), PATIENCE));
     }
 
     @Test
@@ -104,11 +101,11 @@ class LeasesTest {
         }
         MemorySegment target = MemorySegment.ofArray(new byte[expected.position()]);
 
-        peer.read(ranges, target, PATIENCE).get();
+        peer.readAsync(ranges, target, PATIENCE).get();
         assertThat(target.asByteBuffer()).isEqualTo(expected.flip());
-        assertThatIllegalArgumentException().isThrownBy(() -> peer.read(ranges, target.asSlice(1), PATIENCE));
+        assertThatIllegalArgumentException().isThrownBy(() -> peer.readAsync(ranges, target.asSlice(1), PATIENCE));
         heap.close();
-        assertFails(Reason.LEASE_GONE, "withdrawn", peer.read(ranges, target, PATIENCE)::get);
+        assertFails(Reason.LEASE_GONE, "withdrawn", peer.readAsync(ranges, target, PATIENCE)::get);
     }
 
     @Test
@@ -134,7 +131,7 @@ class LeasesTest {
         for (int index = 0; index < 100; index++) {
             Lease lease = owner.offer(Files.write(folder.resolve("file" + index), noise(100_000 + index)));
             targets.add(new byte[100_000 + index]);
-            reads.add(peer.read(lease.handle(), 0, MemorySegment.ofArray(targets.getLast()), PATIENCE));
+            reads.add(peer.readAsync(lease.handle(), 0, MemorySegment.ofArray(targets.getLast()), PATIENCE));
             assertThat(owner.counters().get("lease_bytes")).isLessThanOrEqualTo(budgetBytes);
         }
 
@@ -161,7 +158,7 @@ class LeasesTest {
                     assertThat(read(handle, 0, data.length)).isEqualTo(data);
                     for (int index = 0; index < 40; index++) {
                         targets.add(new byte[data.length]);
-                        reads.add(peer.read(handle, 0, MemorySegment.ofArray(targets.getLast()), PATIENCE));
+                        reads.add(peer.readAsync(handle, 0, MemorySegment.ofArray(targets.getLast()), PATIENCE));
                     }
                 }
                 memory.fill((byte) 0);
@@ -186,7 +183,7 @@ class LeasesTest {
         List<CompletableFuture<Void>> reads = new ArrayList<>();
         for (int index = 0; index < 3000; index++) {
             leases.add(owner.offer(file));
-            reads.add(peer.read(leases.getLast().handle(), 0, MemorySegment.ofArray(new byte[100]), PATIENCE));
+            reads.add(peer.readAsync(leases.getLast().handle(), 0, MemorySegment.ofArray(new byte[100]), PATIENCE));
         }
         reads.forEach(CompletableFuture::join);
         Lease kept = leases.remove(1500);
@@ -273,7 +270,7 @@ class LeasesTest {
         assertThatIllegalArgumentException().isThrownBy(() -> LeaseHandle.fromBytes(new byte[LeaseHandle.BYTES]));
         try (Arena confined = Arena.ofConfined()) {
             assertThatIllegalArgumentException()
-                    .isThrownBy(() -> peer.read(handle, 0, confined.allocate(1), PATIENCE))
+                    .isThrownBy(() -> peer.readAsync(handle, 0, confined.allocate(1), PATIENCE))
                     .withMessageContaining("Arena.ofShared");
         }
     }
@@ -286,7 +283,7 @@ class LeasesTest {
 
     private byte[] read(LeaseHandle handle, long offset, int length) throws Exception {
         byte[] target = new byte[length];
-        peer.read(handle, offset, MemorySegment.ofArray(target), PATIENCE).get();
+        peer.readAsync(handle, offset, MemorySegment.ofArray(target), PATIENCE).get();
         return target;
     }
 }

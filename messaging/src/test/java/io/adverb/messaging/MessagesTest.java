@@ -49,7 +49,7 @@ class MessagesTest {
                 assertThat(peer.call(data, PATIENCE)).isEqualTo(data);
                 assertThat(peer.call(direct, PATIENCE)).isEqualTo(data);
                 assertThat(direct.position()).isEqualTo(3);
-                assertThat(peer.request(confined.allocateFrom(ValueLayout.JAVA_BYTE, data), PATIENCE)
+                assertThat(peer.callAsync(confined.allocateFrom(ValueLayout.JAVA_BYTE, data), PATIENCE)
                                 .get())
                         .isEqualTo(data);
             }

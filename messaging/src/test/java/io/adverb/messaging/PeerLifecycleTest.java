@@ -62,7 +62,7 @@ class PeerLifecycleTest {
         InetSocketAddress address = vacantAddress();
         Peer peer = messengers.open(DEFAULTS.reconnect(true)).connect(address);
         assertFails(Reason.TIMED_OUT, "no reply", () -> peer.call(new byte[0], Duration.ofMillis(50)));
-        CompletableFuture<byte[]> unanswered = peer.request(new byte[0], PATIENCE);
+        CompletableFuture<byte[]> unanswered = peer.callAsync(new byte[0], PATIENCE);
         AtomicInteger handled = new AtomicInteger();
         try (Messenger first = messengers.open()) {
             first.listen(address, request -> {
@@ -73,7 +73,7 @@ class PeerLifecycleTest {
         }
         assertFails(Reason.DISCONNECTED, "closed", unanswered::get);
 
-        CompletableFuture<byte[]> later = peer.request(new byte[0], PATIENCE);
+        CompletableFuture<byte[]> later = peer.callAsync(new byte[0], PATIENCE);
         messengers.open().listen(address, _ -> handled.incrementAndGet());
         later.get();
         assertThat(handled).hasValue(2);
@@ -162,7 +162,7 @@ class PeerLifecycleTest {
         Messenger client = messengers.open();
         Service service = messengers.open().listen(ANY_PORT, request -> request.replyLater(new CompletableFuture<>()));
         Peer peer = client.connect(service.localAddress());
-        CompletableFuture<byte[]> reply = peer.request(new byte[0], PATIENCE);
+        CompletableFuture<byte[]> reply = peer.callAsync(new byte[0], PATIENCE);
         peer.connected().get();
         client.device().close();
 

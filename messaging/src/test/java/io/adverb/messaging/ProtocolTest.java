@@ -206,7 +206,7 @@ class ProtocolTest {
         assertThat(server.counters()).containsEntry("connections", 0L).containsEntry("buffer_bytes", 0L);
         Peer honest =
                 messengers.open(network.addHost(), MessengerOptions.defaults()).connect(address);
-        assertThat(messengers.get(honest.request(noise(9), PATIENCE))).isEqualTo(noise(9));
+        assertThat(messengers.get(honest.callAsync(noise(9), PATIENCE))).isEqualTo(noise(9));
     }
 
     private static byte[] word(long value) {

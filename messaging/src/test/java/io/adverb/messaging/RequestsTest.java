@@ -57,8 +57,8 @@ class RequestsTest {
     @Test
     void deferredRepliesComeInAnyOrder() throws Exception {
         Peer peer = messengers.serve(defers);
-        CompletableFuture<byte[]> first = peer.request(new byte[0], PATIENCE);
-        CompletableFuture<byte[]> second = peer.request(new byte[0], PATIENCE);
+        CompletableFuture<byte[]> first = peer.callAsync(new byte[0], PATIENCE);
+        CompletableFuture<byte[]> second = peer.callAsync(new byte[0], PATIENCE);
         CompletableFuture<byte[]> firstReply = deferred.take();
 
         deferred.take().complete(noise(3_000_000));
@@ -71,7 +71,7 @@ class RequestsTest {
     @Test
     void cancellingTimingOutAndLeavingEachRunTheServersAction() throws Exception {
         Peer peer = messengers.serve(defers);
-        CompletableFuture<byte[]> cancelled = peer.request(new byte[0], PATIENCE);
+        CompletableFuture<byte[]> cancelled = peer.callAsync(new byte[0], PATIENCE);
         CompletableFuture<byte[]> work = deferred.take();
         assertThat(cancelled.cancel(true)).isTrue();
         await(work::isCancelled);
@@ -80,7 +80,7 @@ class RequestsTest {
         await(() -> deferred.stream().allMatch(CompletableFuture::isCancelled));
         deferred.clear();
 
-        CompletableFuture<byte[]> unanswered = peer.request(new byte[0], PATIENCE);
+        CompletableFuture<byte[]> unanswered = peer.callAsync(new byte[0], PATIENCE);
         work = deferred.take();
         peer.close();
         assertFails(Reason.DISCONNECTED, "closed", unanswered::get);
@@ -95,10 +95,10 @@ class RequestsTest {
             request.replyLater(request.length() == 0 ? shared.minimalCompletionStage() : shared);
             handled.release();
         });
-        CompletableFuture<byte[]> patient = peer.request(new byte[0], PATIENCE);
+        CompletableFuture<byte[]> patient = peer.callAsync(new byte[0], PATIENCE);
         handled.acquire();
         for (int index = 0; index < 5; index++) {
-            CompletableFuture<byte[]> impatient = peer.request(new byte[1 << 20], Duration.ofSeconds(10));
+            CompletableFuture<byte[]> impatient = peer.callAsync(new byte[1 << 20], Duration.ofSeconds(10));
             assertThat(handled.tryAcquire(10, TimeUnit.SECONDS)).isTrue();
             impatient.cancel(true);
         }
@@ -128,8 +128,8 @@ class RequestsTest {
         Peer peer = messengers.open().connect(service.localAddress());
         peer.connected().get();
         peer.send(new byte[1]);
-        peer.request(new byte[2], PATIENCE).cancel(true);
-        CompletableFuture<byte[]> last = peer.request(new byte[10_000], PATIENCE);
+        peer.callAsync(new byte[2], PATIENCE).cancel(true);
+        CompletableFuture<byte[]> last = peer.callAsync(new byte[10_000], PATIENCE);
         await(() -> server.counters().get("bytes_read") == 10_000);
         release.countDown();
 
@@ -145,7 +145,7 @@ class RequestsTest {
         Peer peer = messengers.open().connect(service.localAddress(), ECHO);
         List<CompletableFuture<byte[]>> replies = new ArrayList<>();
         for (int index = 0; index < 40; index++) {
-            replies.add(peer.request(noise(index * 10_000), PATIENCE));
+            replies.add(peer.callAsync(noise(index * 10_000), PATIENCE));
         }
 
         for (int index = 0; index < 40; index++) {
@@ -157,8 +157,8 @@ class RequestsTest {
     void aCallbackMayWaitForAnotherReply() throws Exception {
         Peer peer = messengers.serve(ECHO);
 
-        assertThat(peer.request(noise(5), PATIENCE)
-                        .thenApply(reply -> peer.request(reply, PATIENCE).join())
+        assertThat(peer.callAsync(noise(5), PATIENCE)
+                        .thenApply(reply -> peer.callAsync(reply, PATIENCE).join())
                         .get())
                 .isEqualTo(noise(5));
     }
@@ -197,7 +197,7 @@ class RequestsTest {
         Messenger server = messengers.open();
         Peer peer = messengers.open().connect(server.listen(ANY_PORT, ECHO).localAddress());
         for (int call = 0; call < 100; call++) {
-            CompletableFuture<byte[]> reply = peer.request(noise(call), PATIENCE);
+            CompletableFuture<byte[]> reply = peer.callAsync(noise(call), PATIENCE);
             while (!reply.isDone()) {
                 server.poll();
             }

@@ -43,15 +43,15 @@ class ServerProcessTest {
             assertServes(peer);
 
             server.signal("STOP");
-            CompletableFuture<byte[]> delayed = peer.request(noise(1_500_000), PATIENCE);
+            CompletableFuture<byte[]> delayed = peer.callAsync(noise(1_500_000), PATIENCE);
             assertFails(Reason.TIMED_OUT, "no reply", () -> peer.call(CONTENTS, Duration.ofMillis(200)));
             server.signal("CONT");
             assertThat(delayed.get()).isEqualTo(noise(1_500_000));
             assertServes(peer);
 
-            unanswered = peer.request(ServerProcess.NEVER_ANSWER, PATIENCE);
+            unanswered = peer.callAsync(ServerProcess.NEVER_ANSWER, PATIENCE);
             server.signal("STOP");
-            halfSent = peer.request(noise(1_500_000), PATIENCE);
+            halfSent = peer.callAsync(noise(1_500_000), PATIENCE);
         }
         assertFails(Reason.DISCONNECTED, "ended", unanswered::get);
         assertFails(Reason.DISCONNECTED, "ended", halfSent::get);
@@ -101,7 +101,7 @@ class ServerProcessTest {
         assertThat(peer.call(CONTENTS, PATIENCE)).isEqualTo(CONTENTS);
         LeaseHandle handle = LeaseHandle.fromBytes(peer.call(ServerProcess.GET_HANDLE, PATIENCE));
         byte[] target = new byte[CONTENTS.length];
-        peer.read(handle, 0, MemorySegment.ofArray(target), PATIENCE).get();
+        peer.readAsync(handle, 0, MemorySegment.ofArray(target), PATIENCE).get();
         assertThat(target).isEqualTo(CONTENTS);
     }
 }

@@ -136,7 +136,7 @@ final class BlockFetch implements Runnable {
 
     private List<BlockLocation> locate(Peer peer, List<String> wanted) throws IOException, InterruptedException {
         List<BlockRange> ranges = wanted.stream().map(BlockRange::named).toList();
-        CompletableFuture<byte[]> reply = peer.request(BlockRange.encode(ranges), UNTIMED);
+        CompletableFuture<byte[]> reply = peer.callAsync(BlockRange.encode(ranges), UNTIMED);
         try {
             List<BlockLocation> locations = BlockLocation.decode(executor.await(reply));
             if (locations.size() != ranges.size()) {
@@ -208,13 +208,13 @@ final class BlockFetch implements Runnable {
         MemorySegment target =
                 MemorySegment.ofBuffer(transfer.buffer.writerIndex(bytes).nioBuffer());
         if (ranges.size() != 1) {
-            transfer.reads.add(peer.read(ranges, target, UNTIMED));
+            transfer.reads.add(peer.readAsync(ranges, target, UNTIMED));
             return;
         }
         LeaseRange range = ranges.getFirst();
         for (long at = 0; at < bytes; at += READ_BYTES) {
             MemorySegment part = target.asSlice(at, Math.min(READ_BYTES, bytes - at));
-            transfer.reads.add(peer.read(range.lease(), range.offset() + at, part, UNTIMED));
+            transfer.reads.add(peer.readAsync(range.handle(), range.offset() + at, part, UNTIMED));
         }
     }
 

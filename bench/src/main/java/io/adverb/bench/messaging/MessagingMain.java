@@ -92,7 +92,7 @@ public final class MessagingMain {
     }
 
     private void exchange(Peer peer, byte[] request) {
-        CompletableFuture<byte[]> reply = peer.request(request, TIMEOUT);
+        CompletableFuture<byte[]> reply = peer.callAsync(request, TIMEOUT);
         while (work == MessagingWork.SPINNING && !reply.isDone()) {
             messenger.poll();
         }

@@ -60,7 +60,7 @@ final class BlockService {
         CRC32 crc = new CRC32();
         for (long offset = 0; offset < file.length(); offset += BLOCK_BYTES) {
             byte[] block = new byte[(int) Math.min(BLOCK_BYTES, file.length() - offset)];
-            peer.readFully(file, offset, MemorySegment.ofArray(block), TIMEOUT);
+            peer.read(file, offset, MemorySegment.ofArray(block), TIMEOUT);
             crc.update(block);
         }
         return file.length() + " bytes, CRC-32 " + Long.toHexString(crc.getValue());
