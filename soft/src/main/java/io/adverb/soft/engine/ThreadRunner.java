@@ -7,7 +7,6 @@ import io.adverb.soft.link.Waiter;
 import io.adverb.soft.queue.OutOfLine;
 import io.adverb.spi.InterruptAlarm;
 import io.adverb.spi.Sleeper;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  *   <li>Others that wait for data are <i>followers</i>, and park.
  *   <li>The background thread blocks on the link when there is no leader and either a follower waits or nobody has polled
  *       lately, so that a peer's reads and writes are served while the program sleeps.
+ *   <li>A leader or follower that gets nothing while other threads keep polling becomes a <i>bystander</i>: it parks, and
+ *       leaves its data to their turns or to the background thread's takeover. Otherwise one idle event loop would have
+ *       every packet of a busy one wake a thread.
  * </ul>
  */
 final class ThreadRunner implements Runner {
@@ -29,6 +31,9 @@ final class ThreadRunner implements Runner {
 
     /** While only the local transport has traffic, pollers look at the sockets and the timers this often. */
     private static final long TURN_INTERVAL_NANOS = TAKEOVER_NANOS / 2;
+
+    /** A waiter becomes a bystander after this many wake-ups on its behalf, in one wait, with another's poll before each. */
+    static final int MOST_NEEDLESS_WAKE_UPS = 64;
 
     private static final long SPIN_NANOS = 30_000;
     private static final long REST_AFTER_FAILURE_NANOS = 10_000_000;
@@ -48,7 +53,7 @@ final class ThreadRunner implements Runner {
     private final Runnable wakeLeader;
     private final InterruptAlarm interruptAlarm;
     private final AtomicLong lastPollNanos = new AtomicLong(LONG_AGO);
-    private final AtomicInteger followers = new AtomicInteger();
+    private final Followers followers = new Followers();
 
     // Written under the engine's lock.
     private volatile boolean hasLeader;
@@ -57,6 +62,8 @@ final class ThreadRunner implements Runner {
     private @Nullable Waiter blocked;
     private long blockedUntilNanos;
     private long putOffAtNanos = LONG_AGO;
+    private long pollSeenByBackgroundNanos;
+    private int needlessBackgroundWakeUps;
 
     ThreadRunner(Engine engine) {
         this.engine = engine;
@@ -111,7 +118,8 @@ final class ThreadRunner implements Runner {
     @Override
     public void sleep(Sleeper sleeper, long deadlineNanos, boolean forData) {
         boolean leads = false;
-        boolean follows = false;
+        boolean standsAside = false;
+        long ticket = 0;
         // Both are undone with plain stores and calls no deeper than those that did them, whatever is thrown.
         try {
             engine.announce();
@@ -127,7 +135,10 @@ final class ThreadRunner implements Runner {
                         callBackgroundOff();
                         blockOn(leaderWaiter, Math.min(deadlineNanos, untilNanos));
                     } else {
-                        follows = forData && followers.incrementAndGet() > 0;
+                        if (forData) {
+                            ticket = followers.join();
+                            needlessBackgroundWakeUps = 0;
+                        }
                         handOver(untilNanos);
                     }
                 } finally {
@@ -135,7 +146,7 @@ final class ThreadRunner implements Runner {
                 }
             }
             if (leads) {
-                lead(sleeper, deadlineNanos);
+                standsAside = lead(sleeper, deadlineNanos);
             } else {
                 sleeper.park(deadlineNanos - link.nanoTime());
             }
@@ -146,9 +157,12 @@ final class ThreadRunner implements Runner {
                     blocked = null;
                     onResigned();
                 }
-            } else if (follows) {
-                followers.decrementAndGet();
+            } else if (ticket != 0) {
+                followers.leave(ticket);
             }
+        }
+        if (standsAside) {
+            sleeper.park(deadlineNanos - link.nanoTime());
         }
     }
 
@@ -223,7 +237,7 @@ final class ThreadRunner implements Runner {
             try {
                 OutOfLine.run(turn);
                 onPolled();
-                if (followers.getPlain() == 0) {
+                if (followers.isEmpty()) {
                     callBackgroundOff();
                 }
             } finally {
@@ -241,27 +255,34 @@ final class ThreadRunner implements Runner {
             return false;
         }
         // A busy background thread is seldom out of the engine, and the two would compete for a core for ever.
-        return followers.getPlain() == 0 ? engine.announce() : !engine.isInUse();
+        return followers.isEmpty() ? engine.announce() : !engine.isInUse();
     }
 
-    private void lead(Sleeper sleeper, long deadlineNanos) {
+    /** Returns true if the thread has become a bystander, and so has yet to wait. */
+    private boolean lead(Sleeper sleeper, long deadlineNanos) {
         try {
             sleeper.setAlarm(wakeLeader);
             interruptAlarm.begin();
             long untilNanos = blockedUntilNanos;
+            int needlessWakeUps = 0;
             while (!sleeper.shouldRise() && !engine.isClosed()) {
+                long polledNanos = lastPollNanos.getOpaque();
                 leaderWaiter.await(untilNanos);
                 engine.announce();
                 synchronized (engine.lock) {
                     if (!engine.begin(true)) {
-                        return;
+                        return false;
                     }
                     try {
                         blocked = null;
+                        needlessWakeUps += lastPollNanos.getOpaque() == polledNanos ? 0 : 1;
                         OutOfLine.run(turn);
                         onPolled();
                         if (sleeper.shouldRise() || engine.nowNanos() >= deadlineNanos) {
-                            return;
+                            return false;
+                        }
+                        if (needlessWakeUps >= MOST_NEEDLESS_WAKE_UPS) {
+                            return true;
                         }
                         untilNanos = blockOn(leaderWaiter, Math.min(deadlineNanos, engine.prepareToSleep(true)));
                     } finally {
@@ -269,6 +290,7 @@ final class ThreadRunner implements Runner {
                     }
                 }
             }
+            return false;
         } finally {
             interruptAlarm.end();
             sleeper.setAlarm(null);
@@ -276,7 +298,7 @@ final class ThreadRunner implements Runner {
     }
 
     private void onResigned() {
-        if (followers.get() > 0) {
+        if (!followers.isEmpty()) {
             standBy.restart(0);
         } else if (backgroundDormant) {
             putOff();
@@ -285,7 +307,7 @@ final class ThreadRunner implements Runner {
 
     private void onPolled() {
         lastPollNanos.setOpaque(engine.nowNanos());
-        if (engine.nowNanos() - putOffAtNanos >= TURN_INTERVAL_NANOS && followers.getPlain() == 0) {
+        if (engine.nowNanos() - putOffAtNanos >= TURN_INTERVAL_NANOS && followers.isEmpty()) {
             putOff();
         }
     }
@@ -351,7 +373,15 @@ final class ThreadRunner implements Runner {
     }
 
     private long standByNanos(long nowNanos) {
-        return followers.get() == 0 && !backgroundOnLink ? lastPollNanos.getOpaque() + TAKEOVER_NANOS - nowNanos : 0;
+        return followers.isEmpty() && !backgroundOnLink ? lastPollNanos.getOpaque() + TAKEOVER_NANOS - nowNanos : 0;
+    }
+
+    private void dismissIdleFollowers() {
+        long polledNanos = lastPollNanos.getOpaque();
+        if (polledNanos != pollSeenByBackgroundNanos && ++needlessBackgroundWakeUps == MOST_NEEDLESS_WAKE_UPS) {
+            followers.dismissAll();
+        }
+        pollSeenByBackgroundNanos = polledNanos;
     }
 
     private void serveOnce() {
@@ -372,8 +402,9 @@ final class ThreadRunner implements Runner {
                 if (!dormant) {
                     blocked = null;
                     backgroundOnLink = true;
+                    dismissIdleFollowers();
                     engine.turnOrLog();
-                    untilNanos = blockOn(backgroundWaiter, engine.prepareToSleep(followers.get() > 0));
+                    untilNanos = blockOn(backgroundWaiter, engine.prepareToSleep(!followers.isEmpty()));
                 }
             } finally {
                 engine.end(true, false);

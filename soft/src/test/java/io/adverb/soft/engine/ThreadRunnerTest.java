@@ -21,6 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -162,6 +163,36 @@ class ThreadRunnerTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anIdleLeaderLeavesTheLinkOnlyIfAnotherThreadKeepsPolling(boolean othersPoll) throws Exception {
+        connect();
+        FutureTask<Integer> wait = new FutureTask<>(() -> receive(far));
+        Thread leader = Thread.ofPlatform().start(wait);
+        Set<Thread> turners = ConcurrentHashMap.newKeySet();
+        far.onTurn = () -> turners.add(Thread.currentThread());
+        readFromFar(4 * ThreadRunner.MOST_NEEDLESS_WAKE_UPS, othersPoll);
+
+        turners.clear();
+        readFromFar(3, othersPoll);
+        assertThat(turners.contains(leader)).isEqualTo(!othersPoll);
+        expectToBeWoken(wait);
+    }
+
+    @Test
+    void anIdleFollowerStopsKeepingTheBackgroundThreadBesideAPoller() throws Exception {
+        connect();
+        FutureTask<Integer> wait = start(Thread.ofVirtual(), () -> receive(far));
+        readFromFar(4 * ThreadRunner.MOST_NEEDLESS_WAKE_UPS, true);
+
+        for (int polls = 0; !far.standsBy; polls++) {
+            assertThat(polls).as("polls that left it on the link").isLessThan(10_000);
+            far.engine.runner().progress();
+            LockSupport.parkNanos(100_000);
+        }
+        expectToBeWoken(wait);
+    }
+
     @Test
     void aSelectThatMissedASourceWhileAnotherLookedAtItIsWoken() throws Exception {
         connect();
@@ -251,6 +282,24 @@ class ThreadRunnerTest {
     private void connect() {
         near.connect(far.pair.number());
         far.connect(near.pair.number());
+    }
+
+    /** Each read wakes whichever thread watches the far link, since this one polls only before it. */
+    private void readFromFar(int reads, boolean pollsFar) throws InterruptedException {
+        for (int read = 0; read < reads; read++) {
+            LockSupport.parkNanos(100_000);
+            if (pollsFar) {
+                far.engine.runner().progress();
+            }
+            near.pair.read(1, near.region, 0, 8, far.region.remote(), 0);
+            expectSent(1);
+        }
+    }
+
+    private void expectToBeWoken(FutureTask<Integer> wait) throws Exception {
+        far.pair.receive(1, far.region, 0, 8);
+        near.pair.send(1, near.region, 0, 8);
+        assertThat(wait.get(PATIENCE.toSeconds(), TimeUnit.SECONDS)).isOne();
     }
 
     private static void standByForEver(ThreadedDevice stopped) throws InterruptedException {
