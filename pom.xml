@@ -20,6 +20,7 @@
 
   <modules>
     <module>verbs</module>
+    <module>testjvm</module>
     <module>linux</module>
     <module>soft</module>
     <module>abi</module>

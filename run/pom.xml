@@ -39,6 +39,12 @@
       <artifactId>adverb-soft</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.adverb</groupId>
+      <artifactId>adverb-testjvm</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

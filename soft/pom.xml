@@ -24,5 +24,11 @@
       <artifactId>adverb-linux</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.adverb</groupId>
+      <artifactId>adverb-testjvm</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -25,6 +25,12 @@
       <artifactId>adverb-messaging</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.adverb</groupId>
+      <artifactId>adverb-testjvm</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

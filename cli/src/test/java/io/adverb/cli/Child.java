@@ -2,13 +2,12 @@ package io.adverb.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.adverb.testjvm.TestJvm;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.regex.MatchResult;
@@ -52,15 +51,7 @@ public final class Child implements AutoCloseable {
 
     /** Returns the command that runs a class from the tests' class path. */
     public static List<String> javaCommand(Class<?> main, String... args) {
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "--enable-native-access=ALL-UNNAMED",
-                "-XX:+UseSerialGC",
-                "-XX:-UsePerfData",
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                System.getProperty("java.class.path"),
-                main.getName()));
+        List<String> command = TestJvm.command(main);
         command.addAll(List.of(args));
         return command;
     }

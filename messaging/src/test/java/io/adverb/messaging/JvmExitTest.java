@@ -6,10 +6,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.Device;
+import io.adverb.testjvm.TestJvm;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -114,16 +114,7 @@ class JvmExitTest {
     }
 
     private void start(String action, int port) throws IOException {
-        program = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "--enable-native-access=ALL-UNNAMED",
-                        "-XX:TieredStopAtLevel=1",
-                        "-XX:+UseSerialGC",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        ForgetfulProgram.class.getName(),
-                        action,
-                        Integer.toString(port))
+        program = new ProcessBuilder(TestJvm.command(ForgetfulProgram.class, action, port))
                 .redirectErrorStream(true)
                 .start();
     }

@@ -6,11 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.adverb.Device;
 import io.adverb.DeviceOptions;
 import io.adverb.LinkType;
+import io.adverb.testjvm.TestJvm;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** A server in a JVM of its own with a small heap. It leases a file, and tells what to do from a request's length. */
@@ -25,18 +27,8 @@ final class ServerProcess implements AutoCloseable {
     private final Process process;
 
     ServerProcess(LinkType link, int port, Path file) throws IOException {
-        process = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "--enable-native-access=ALL-UNNAMED",
-                        "-XX:TieredStopAtLevel=1",
-                        "-XX:+UseSerialGC",
-                        "-Xmx" + HEAP_BYTES,
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        ServerProcess.class.getName(),
-                        link.name(),
-                        Integer.toString(port),
-                        file.toString())
+        process = new ProcessBuilder(TestJvm.command(
+                        List.of("-Xmx" + HEAP_BYTES), ServerProcess.class.getName(), link.name(), port, file))
                 .redirectError(ProcessBuilder.Redirect.DISCARD)
                 .start();
         address = loopback(process.inputReader(UTF_8).readLine());

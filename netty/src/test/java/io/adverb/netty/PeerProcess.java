@@ -3,6 +3,7 @@ package io.adverb.netty;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.adverb.testjvm.TestJvm;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.Unpooled;
@@ -39,17 +40,8 @@ final class PeerProcess implements AutoCloseable {
     private final Path output = Files.createTempFile("adverb-netty", ".log");
 
     PeerProcess(Channel listener, String link, Script script, int bytes) throws IOException {
-        ProcessBuilder builder = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "--enable-native-access=ALL-UNNAMED",
-                        "-XX:TieredStopAtLevel=1",
-                        "-XX:+UseSerialGC",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        Program.class.getName(),
-                        Integer.toString(((InetSocketAddress) listener.localAddress()).getPort()),
-                        script.name(),
-                        Integer.toString(bytes))
+        ProcessBuilder builder = new ProcessBuilder(TestJvm.command(
+                        Program.class, ((InetSocketAddress) listener.localAddress()).getPort(), script.name(), bytes))
                 .redirectErrorStream(true)
                 .redirectOutput(output.toFile());
         builder.environment().put("ADVERB_DEVICE", "soft");

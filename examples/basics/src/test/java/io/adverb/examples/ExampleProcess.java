@@ -3,12 +3,10 @@ package io.adverb.examples;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.adverb.testjvm.TestJvm;
 import java.io.IOException;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 
 /** An example in a process of its own. */
 final class ExampleProcess implements AutoCloseable {
@@ -16,16 +14,7 @@ final class ExampleProcess implements AutoCloseable {
 
     /** Takes the name of a class or of a source file, and its arguments. */
     ExampleProcess(String main, Object... args) throws IOException {
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "--enable-native-access=ALL-UNNAMED",
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-cp",
-                System.getProperty("java.class.path"),
-                main));
-        Stream.of(args).map(Object::toString).forEach(command::add);
-        ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+        ProcessBuilder builder = new ProcessBuilder(TestJvm.command(List.of(), main, args)).redirectErrorStream(true);
         builder.environment().put("ADVERB_DEVICE", "soft");
         process = builder.start();
         // A test's timeout cannot interrupt a read from a pipe.

@@ -10,6 +10,7 @@ import io.adverb.linux.Descriptors;
 import io.adverb.linux.RawFiles;
 import io.adverb.linux.Spawn;
 import io.adverb.run.NativeRun;
+import io.adverb.testjvm.TestJvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -238,14 +239,7 @@ class SupervisorTest {
     }
 
     private List<String> supervised(boolean wait, String... command) {
-        List<String> line = new ArrayList<>(List.of(
-                System.getProperty("java.home") + "/bin/java",
-                "-XX:TieredStopAtLevel=1",
-                "--enable-native-access=ALL-UNNAMED",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Launcher.class.getName(),
-                Boolean.toString(wait)));
+        List<String> line = TestJvm.command(Launcher.class, wait);
         line.addAll(List.of(command));
         return line;
     }

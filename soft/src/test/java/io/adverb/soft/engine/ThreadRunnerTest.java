@@ -8,10 +8,10 @@ import io.adverb.Selector;
 import io.adverb.Status;
 import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Counters;
+import io.adverb.testjvm.TestJvm;
 import java.io.IOException;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -258,15 +258,7 @@ class ThreadRunnerTest {
 
     @Test
     void aHeldAckLeavesWhenTheJvmExits() throws IOException, InterruptedException {
-        Process child = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "--enable-native-access=ALL-UNNAMED",
-                        "-XX:TieredStopAtLevel=1",
-                        "-XX:+UseSerialGC",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        ThreadedDevice.class.getName(),
-                        String.valueOf(near.pair.number()))
+        Process child = new ProcessBuilder(TestJvm.command(ThreadedDevice.class, near.pair.number()))
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
         try {

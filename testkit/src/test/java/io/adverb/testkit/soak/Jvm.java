@@ -1,8 +1,8 @@
 package io.adverb.testkit.soak;
 
 import io.adverb.linux.Syscall;
+import io.adverb.testjvm.TestJvm;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -28,13 +28,7 @@ public final class Jvm {
     /** The launcher is a command that ends by running its arguments, or empty. */
     public static ProcessBuilder of(List<String> launcher, Class<?> main, Object... arguments) {
         List<String> command = new ArrayList<>(launcher);
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"));
-        command.addAll(List.of("-XX:-UsePerfData", "-Xmx32m", "-XX:+ExitOnOutOfMemoryError"));
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
-        for (Object argument : arguments) {
-            command.add(argument.toString());
-        }
+        command.addAll(TestJvm.command(List.of("-Xmx32m", "-XX:+ExitOnOutOfMemoryError"), main.getName(), arguments));
         return new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
     }
 

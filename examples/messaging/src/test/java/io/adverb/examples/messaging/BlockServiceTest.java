@@ -3,6 +3,7 @@ package io.adverb.examples.messaging;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.adverb.testjvm.TestJvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,14 +39,7 @@ class BlockServiceTest {
 
     private List<String> run(String main, Path argument) throws IOException, InterruptedException {
         Path printed = folder.resolve("printed");
-        ProcessBuilder builder = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "--enable-native-access=ALL-UNNAMED",
-                        "-XX:TieredStopAtLevel=1",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        main,
-                        argument.toString())
+        ProcessBuilder builder = new ProcessBuilder(TestJvm.command(List.of(), main, argument))
                 .redirectErrorStream(true)
                 .redirectOutput(printed.toFile());
         builder.environment().put("ADVERB_DEVICE", "soft");

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.adverb.linux.Syscall;
+import io.adverb.testjvm.TestJvm;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -24,19 +25,7 @@ final class ChildJvm implements AutoCloseable {
     /** The launcher is a command that ends by running its arguments, such as {@code unshare -n}, or empty. */
     ChildJvm(List<String> launcher, Class<?> main, Object... arguments) {
         List<String> command = new ArrayList<>(launcher);
-        command.addAll(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "--enable-native-access=ALL-UNNAMED",
-                "-XX:+UseSerialGC",
-                "-XX:TieredStopAtLevel=1",
-                "-XX:-UsePerfData",
-                "-Xmx256m",
-                "-cp",
-                System.getProperty("java.class.path"),
-                main.getName()));
-        for (Object argument : arguments) {
-            command.add(argument.toString());
-        }
+        command.addAll(TestJvm.command(List.of("-Xmx256m"), main.getName(), arguments));
         ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
         // The JVM would announce these on the output.
         builder.environment().keySet().removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
