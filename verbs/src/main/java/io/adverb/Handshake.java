@@ -16,7 +16,7 @@ final class Handshake {
     private static final Duration CONFIRMATION_WAIT = Duration.ofMillis(250);
 
     /**
-     * The same while other requests wait. It is not zero, since each request that is never confirmed holds a connection
+     * That wait while other requests are queued. It is not zero, since each request that is never confirmed holds a connection
      * for seconds, and this bounds how many a flood can have.
      */
     private static final Duration HURRIED_WAIT = Duration.ofMillis(20);

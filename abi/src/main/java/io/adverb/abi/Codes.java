@@ -123,7 +123,6 @@ public interface Codes {
 
     int IBV_DEVICE_BAD_PKEY_CNTR = 1 << 1;
     int IBV_DEVICE_BAD_QKEY_CNTR = 1 << 2;
-    int IBV_DEVICE_UD_AV_PORT_ENFORCE = 1 << 6;
     int IBV_DEVICE_SYS_IMAGE_GUID = 1 << 11;
     int IBV_DEVICE_RC_RNR_NAK_GEN = 1 << 12;
     int IBV_DEVICE_SRQ_RESIZE = 1 << 13;

@@ -14,10 +14,12 @@ import java.util.function.BooleanSupplier;
  * ExclusiveRegion}s. They have places of their own, and the program sees none of their completions.
  */
 final class HiddenRequests {
-    /** How long a request that nothing holds up may take, and how long to hope when the program's are ahead of it. */
+    /** The longest wait for a request that nothing holds up. */
     private static final long PATIENCE_NANOS = 1_000_000_000;
 
+    /** The longest wait for one behind the program's, and the most that a nap counts for if this process was paused. */
     private static final long BRIEF_NANOS = 10_000_000;
+
     private static final long NAP_NANOS = 20_000;
 
     private final KernelQueuePair owner;
@@ -89,13 +91,15 @@ final class HiddenRequests {
 
     /** Has the queue pair's completions polled until a condition holds, and returns false if the time ran out. */
     boolean await(BooleanSupplier condition, long nanos) {
-        long startNanos = System.nanoTime();
+        long waitedNanos = 0;
         while (!condition.getAsBoolean()) {
-            if (System.nanoTime() - startNanos > nanos) {
+            if (waitedNanos >= nanos) {
                 return false;
             }
+            long startNanos = System.nanoTime();
             LockSupport.parkNanos(NAP_NANOS);
             owner.takeCompletions();
+            waitedNanos += Math.min(System.nanoTime() - startNanos, BRIEF_NANOS);
         }
         return true;
     }

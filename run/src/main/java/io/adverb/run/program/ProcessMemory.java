@@ -23,7 +23,7 @@ public final class ProcessMemory implements AutoCloseable {
     /**
      * Takes over the memory file, which is -1 if the process could not open it.
      *
-     * @param isOurUser false for another user's process, which could otherwise keep our help across a set-user-ID exec
+     * @param isOurUser false for another user's process, which could otherwise have us read its memory after a set-user-ID exec
      */
     public ProcessMemory(ProcessCopier copier, int processId, int file, boolean isOurUser, SharedPage page, Log log) {
         this.copier = copier;

@@ -254,7 +254,7 @@ final class DeadPeerDetector {
             trusted.remove(watch);
             checked.addLast(watch);
             watch.silentRounds = 0;
-            // What was heard before now proves nothing about now.
+            // Earlier packets do not show that the peer is still alive.
             watch.signsSeen = watch.keepAlive.signsOfLife();
             watch.answersSeen = watch.keepAlive.managerAnswers();
             return watch;
