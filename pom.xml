@@ -364,7 +364,7 @@
       </build>
     </profile>
 
-    <!-- Error Prone on all code and NullAway on the source. A plain build skips both, to start quickly. -->
+    <!-- Error Prone and NullAway on the source. A plain build skips both, to start quickly. -->
     <profile>
       <id>lint</id>
       <build>
@@ -402,6 +402,20 @@
                   </compilerArgs>
                 </configuration>
               </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- With "lint": Error Prone on the tests too. The compiler loads it afresh each time, so this is slow. -->
+    <profile>
+      <id>lint-tests</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <executions>
               <execution>
                 <id>default-testCompile</id>
                 <configuration>

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -111,6 +112,7 @@ class MainTest {
 
     @ParameterizedTest
     @CsvSource({"'', false", "0, false", "1, true"})
+    @Tag("slow")
     void anEmptyDebugVariableIsUnset(String value, boolean traces) {
         ProcessBuilder ping = new ProcessBuilder(Child.javaCommand(Main.class, "ping", "--device=firm", "localhost"));
         ping.environment().put("ADVERB_DEBUG", value);

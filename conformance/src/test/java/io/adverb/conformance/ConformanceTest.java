@@ -32,7 +32,14 @@ class ConformanceTest {
 
     @TestFactory
     Stream<DynamicTest> overUdp() {
-        return tests(fullButLargest(), () -> loopback("127.0.0.1"));
+        return tests(Case.upTo(Tier.QUICK).stream(), () -> loopback("127.0.0.1"));
+    }
+
+    @TestFactory
+    @Tag("slow")
+    Stream<DynamicTest> theRestOverUdp() {
+        List<String> quick = Case.upTo(Tier.QUICK).stream().map(Case::name).toList();
+        return tests(fullButLargest().filter(found -> !quick.contains(found.name())), () -> loopback("127.0.0.1"));
     }
 
     @TestFactory

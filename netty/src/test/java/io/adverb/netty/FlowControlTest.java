@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class FlowControlTest extends NettyRig {
@@ -136,6 +137,7 @@ class FlowControlTest extends NettyRig {
     }
 
     @Test
+    @Tag("slow")
     void aQuietConnectionGivesItsLargeRingsBackAndGrowsAgain() {
         onChild = NettyRig::echo;
         Pair pair = pair();

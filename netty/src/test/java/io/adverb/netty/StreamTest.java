@@ -29,6 +29,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -193,6 +194,7 @@ class StreamTest extends NettyRig {
     }
 
     @Test
+    @Tag("slow")
     void tlsAuthenticatesBothEnds() throws Exception {
         X509Bundle identity = new CertificateBuilder()
                 .subject("CN=localhost")

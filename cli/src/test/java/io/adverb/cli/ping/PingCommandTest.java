@@ -51,6 +51,7 @@ class PingCommandTest {
     }
 
     @Test
+    @Tag("slow")
     void oneServerTakesAnyAddressAndSizeWhileAnotherClientStays() {
         try (Child server = serve("--size 4m");
                 Child lingering = Child.adverb("ping", "--device", "soft", "localhost:" + portOf(server))) {
@@ -70,6 +71,7 @@ class PingCommandTest {
     }
 
     @Test
+    @Tag("slow")
     void aServerThatIsStoppedTellsItsClientsAndFreesItsPort() {
         try (Child server = serve("127.0.0.1");
                 Child client =

@@ -6,11 +6,13 @@ import io.adverb.cli.Child;
 import io.adverb.cli.Main;
 import io.adverb.cli.Outcome;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class FaultsOptionTest {
     /** Each end delays what it sends, so a round trip holds both delays only if the second process was told. */
     @Test
+    @Tag("slow")
     void reachesBothOfPerfsProcessesAndKeepsThemOffSharedMemory() {
         String result = perf("read-lat", "--faults", "delay=20ms", "--json").assertSuccess();
 

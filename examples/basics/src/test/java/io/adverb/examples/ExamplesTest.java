@@ -35,6 +35,7 @@ class ExamplesTest {
     }
 
     @Test
+    @Tag("slow")
     void theExampleOfTheVerbsIsShortAndRuns() throws Exception {
         assertThat(runFirstExample("docs/api.md", 40))
                 .isEqualTo("client read: Hello, RDMA\nserver received: Hello to you too\n");

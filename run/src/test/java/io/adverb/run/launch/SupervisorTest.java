@@ -71,6 +71,7 @@ class SupervisorTest {
     }
 
     @Test
+    @Tag("slow")
     void onATerminalEachInterruptComesOnceWhoeverSendsIt() throws Exception {
         List<String> command = new ArrayList<>(List.of("python3", "-c", """
                 import os, pty, signal, sys
@@ -126,6 +127,7 @@ class SupervisorTest {
     }
 
     @Test
+    @Tag("slow")
     void aMissingCommandIsNamed() throws Exception {
         assertThat(run(false, "no-such-command"))
                 .isEqualTo(new Result(127, "adverb: no-such-command: command not found\n"));
@@ -146,6 +148,7 @@ class SupervisorTest {
         "'#!/usr/bin/env sh^M', 127, CRLF, dos2unix",
         "'#! /no/such/shell -e', 126, interpreter /no/such/shell is missing, install it"
     })
+    @Tag("slow")
     void aScriptWhoseInterpreterIsMissingIsExplained(String firstLine, int status, String cause, String remedy)
             throws Exception {
         Path script = Files.writeString(root.resolve("my-job"), firstLine.replace("^M", "\r") + "\ntrue\n");

@@ -13,6 +13,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -37,6 +38,7 @@ class LivenessTest extends TwoNodes {
 
     @ParameterizedTest
     @CsvSource({"1, 1", "1, 250", "1, 501", "1, 999", "3, 501", "10000, 1"})
+    @Tag("slow")
     void silenceEndsEveryConnectionAfterTwoMinutes(int connections, int phaseMillis) {
         List<IdUser> all = establish(connections);
         world.runMillis(phaseMillis);
@@ -66,6 +68,7 @@ class LivenessTest extends TwoNodes {
 
     @ParameterizedTest
     @CsvSource({"1, 1", "1, 501", "1, 999", "10000, 1", "10000, 501"})
+    @Tag("slow")
     void aProcessThatTookADeadPeersPlaceEndsEveryConnectionWithinTwoSeconds(int connections, int phaseMillis) {
         List<IdUser> all = establish(connections);
         world.runMillis(phaseMillis);
@@ -157,6 +160,7 @@ class LivenessTest extends TwoNodes {
     }
 
     @Test
+    @Tag("slow")
     void tenThousandIdleConnectionsCostAProbeASecond() {
         establish(10_000);
         long probes = client.count(Counter.LIVENESS_PROBES_SENT);

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class LoadTest extends TwoNodes {
@@ -26,6 +27,7 @@ class LoadTest extends TwoNodes {
     }
 
     @Test
+    @Tag("slow")
     void tenThousandRequestsAtOnceLoseNothingAndTheirEndsRecoverQuickly() {
         IdUser listener = listen().acceptingAll();
         List<IdUser> all = connectAtOnce(10_000);

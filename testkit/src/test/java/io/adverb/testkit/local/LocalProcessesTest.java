@@ -127,6 +127,7 @@ class LocalProcessesTest {
 
     /** Other programs make files and sockets meanwhile, so this looks at what the two ends had. */
     @Test
+    @Tag("slow")
     void twoKilledEndsLeaveNoFileOrSocketAndTheirPortIsFree() throws Exception {
         String port =
                 start(List.of(), PeerProgram.class, "listen").inputReader().readLine();

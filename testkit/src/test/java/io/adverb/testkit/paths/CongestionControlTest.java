@@ -70,6 +70,7 @@ class CongestionControlTest {
         "100, 256, 20, true",
         "100, 256, 20, false"
     })
+    @Tag("slow")
     void sharesALinkWithCubicWhicheverCameFirst(int megabits, int queueKib, int roundTripMillis, boolean cubicFirst) {
         sink.linkRate(megabits, queueKib * KIB);
         Duration roundTrip = ofMillis(roundTripMillis).plusNanos(20_000);
@@ -179,6 +180,7 @@ class CongestionControlTest {
     /** The queue stands for a stock socket buffer, which the UDP link marks in the same way. */
     @ParameterizedTest
     @EnumSource(names = {"WRITE", "READ"})
+    @Tag("slow")
     void thirtyTwoSendersShareOneSmallQueueThatMarks(Operation operation) {
         sink.linkRate(2000, 208 * KIB).ecnThresholdBytes(104 * KIB);
         for (int index = 0; index < 32; index++) {

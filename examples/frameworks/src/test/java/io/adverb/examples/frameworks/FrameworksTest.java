@@ -36,7 +36,6 @@ import reactor.netty.DisposableServer;
 import reactor.netty.http.client.HttpClient;
 
 /** Each server listens on a number whose TCP port the test holds, so its traffic cannot be TCP's. */
-@Tag("slow")
 class FrameworksTest {
     private static final String NAME = "service.adverb.test";
 
@@ -60,6 +59,7 @@ class FrameworksTest {
     }
 
     @Test
+    @Tag("slow")
     void theExamplesRun() throws Exception {
         PrintStream original = System.out;
         ByteArrayOutputStream printed = new ByteArrayOutputStream();
@@ -119,6 +119,7 @@ class FrameworksTest {
     }
 
     @Test
+    @Tag("slow")
     void flightStreamsItsBatchesInOrderAndFreesThem() throws Exception {
         LongStream.Builder numbers = LongStream.builder();
 
