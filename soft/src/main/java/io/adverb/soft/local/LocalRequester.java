@@ -19,7 +19,7 @@ import static io.adverb.soft.local.RingLayout.READ;
 import static io.adverb.soft.local.RingLayout.REMOTE_ADDRESS;
 import static io.adverb.soft.local.RingLayout.REMOTE_KEY;
 import static io.adverb.soft.local.RingLayout.RESPONSE;
-import static io.adverb.soft.local.RingLayout.RING_BYTES;
+import static io.adverb.soft.local.RingLayout.RESPONSE_RING_BYTES;
 import static io.adverb.soft.local.RingLayout.SEND;
 import static io.adverb.soft.local.RingLayout.SOLICITED;
 import static io.adverb.soft.local.RingLayout.SOURCE_ADDRESS;
@@ -398,7 +398,7 @@ final class LocalRequester {
     private void takeResponses(PeerEnd peer) {
         RingReader responses = peer.responses;
         long before = responses.position;
-        while (responses.position - before < RING_BYTES && responses.hasSlot() && takeResponse(responses)) {}
+        while (responses.position - before < RESPONSE_RING_BYTES && responses.hasSlot() && takeResponse(responses)) {}
         if (responses.position != before) {
             queuePair.onResponsesConsumed(responses.position);
         }

@@ -16,6 +16,7 @@ import static io.adverb.soft.local.RingLayout.REFUSED_POSITION;
 import static io.adverb.soft.local.RingLayout.REQUESTS_CONSUMED;
 import static io.adverb.soft.local.RingLayout.RESPONSES_CONSUMED;
 import static io.adverb.soft.local.RingLayout.RESPONSE_POSITIONS;
+import static io.adverb.soft.local.RingLayout.RESPONSE_RING_BYTES;
 import static io.adverb.soft.local.RingLayout.RING_BYTES;
 import static io.adverb.soft.local.RingLayout.RNR_RETRIES;
 import static io.adverb.soft.local.RingLayout.SEND_PSN;
@@ -48,8 +49,9 @@ final class OwnEnd {
         file.reserve(header, PAGE_BYTES);
         file.reserve((long) header + RING_BYTES, PAGE_BYTES);
         long firstPosition = (RESPONSE_POSITIONS + (random.nextLong() >>> 4)) & -LINE_BYTES;
-        requests = new RingWriter(file, mapping, header, firstPosition);
-        responses = new RingWriter(file, mapping, header + RING_BYTES, firstPosition + RESPONSE_POSITIONS);
+        requests = new RingWriter(file, mapping, header, RING_BYTES, firstPosition);
+        responses = new RingWriter(
+                file, mapping, header + RING_BYTES, RESPONSE_RING_BYTES, firstPosition + RESPONSE_POSITIONS);
         fields.putLong(header + FIRST_POSITION, firstPosition);
         fields.putInt(header + ARMING, arming);
     }

@@ -13,6 +13,7 @@ import static io.adverb.soft.local.RingLayout.REFUSED_POSITION;
 import static io.adverb.soft.local.RingLayout.REQUESTS_CONSUMED;
 import static io.adverb.soft.local.RingLayout.RESPONSES_CONSUMED;
 import static io.adverb.soft.local.RingLayout.RESPONSE_POSITIONS;
+import static io.adverb.soft.local.RingLayout.RESPONSE_RING_BYTES;
 import static io.adverb.soft.local.RingLayout.RING_BYTES;
 import static io.adverb.soft.local.RingLayout.RNR_RETRIES;
 import static io.adverb.soft.local.RingLayout.SEND_PSN;
@@ -54,8 +55,8 @@ final class PeerEnd {
         fields = file.fields();
         header = OwnEnd.offsetOf(index);
         long firstPosition = fields.getLong(header + FIRST_POSITION);
-        requests = new RingReader(file, header, firstPosition);
-        responses = new RingReader(file, header + RING_BYTES, firstPosition + RESPONSE_POSITIONS);
+        requests = new RingReader(file, header, RING_BYTES, firstPosition);
+        responses = new RingReader(file, header + RING_BYTES, RESPONSE_RING_BYTES, firstPosition + RESPONSE_POSITIONS);
     }
 
     private PeerEnd() {
@@ -65,7 +66,7 @@ final class PeerEnd {
         destinationQueuePair = 0;
         fields = zeros.fields();
         header = 0;
-        requests = new RingReader(zeros, 0, -1);
+        requests = new RingReader(zeros, 0, RING_BYTES, -1);
         responses = requests;
     }
 

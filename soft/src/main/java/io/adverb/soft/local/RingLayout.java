@@ -19,10 +19,13 @@ final class RingLayout {
     /** The addresses that a ring may use. Only those that it does use take memory. */
     static final int RING_BYTES = 256 << 10;
 
+    /** Where the cores are busy, a long read costs two wake-ups for each lap, which take longer than copying 256 KiB. */
+    static final int RESPONSE_RING_BYTES = 2 << 20;
+
     /** Where in those the slots begin. The request ring has the header before them. */
     static final int FIRST_SLOT = 256;
 
-    static final int END_BYTES = 2 * RING_BYTES;
+    static final int END_BYTES = RING_BYTES + RESPONSE_RING_BYTES;
     static final int ENDS_PER_FILE = 64;
 
     // The header's first line is written once, at set-up.

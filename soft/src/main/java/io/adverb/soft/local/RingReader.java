@@ -3,7 +3,6 @@ package io.adverb.soft.local;
 import static io.adverb.soft.local.RingLayout.FIRST_SLOT;
 import static io.adverb.soft.local.RingLayout.LINE_BYTES;
 import static io.adverb.soft.local.RingLayout.MOST_COPIED_BYTES;
-import static io.adverb.soft.local.RingLayout.RING_BYTES;
 import static io.adverb.soft.local.RingLayout.STAMP;
 import static io.adverb.soft.local.RingLayout.slotBytes;
 
@@ -23,12 +22,14 @@ final class RingReader {
 
     private final long fileAddress;
     private final int start;
+    private final int end;
 
     /** Read only so that a payload's line comes from the writer's core together with the stamp's, and not after it. */
     @SuppressWarnings("UnusedVariable")
     private long prefetched;
 
-    RingReader(SharedMapping mapping, int start, long firstPosition) {
+    RingReader(SharedMapping mapping, int start, int mostBytes, long firstPosition) {
+        end = start + mostBytes;
         this.start = start;
         memory = mapping.memory();
         fields = mapping.fields();
@@ -56,9 +57,7 @@ final class RingReader {
 
     /** Tells whether the slot can have a payload of this length and leave a line for the next. */
     boolean canHold(int kind, int payloadBytes) {
-        return payloadBytes >= 0
-                && payloadBytes <= MOST_COPIED_BYTES
-                && offset + slotBytes(kind, payloadBytes) < start + RING_BYTES;
+        return payloadBytes >= 0 && payloadBytes <= MOST_COPIED_BYTES && offset + slotBytes(kind, payloadBytes) < end;
     }
 
     /** Moves past a slot that {@link #canHold} has passed. */

@@ -4,7 +4,6 @@ import static io.adverb.soft.local.RingLayout.FIRST_SLOT;
 import static io.adverb.soft.local.RingLayout.LINE_BYTES;
 import static io.adverb.soft.local.RingLayout.OPCODE;
 import static io.adverb.soft.local.RingLayout.PAGE_BYTES;
-import static io.adverb.soft.local.RingLayout.RING_BYTES;
 import static io.adverb.soft.local.RingLayout.STAMP;
 import static io.adverb.soft.local.RingLayout.WRAP;
 import static io.adverb.soft.local.RingLayout.slotBytes;
@@ -30,6 +29,7 @@ final class RingWriter {
     private final SealedFile file;
     private final long fileAddress;
     private final int start;
+    private final int mostBytes;
     private int capacityBytes = PAGE_BYTES;
 
     /** The offset up to which slots fit with no further thought. */
@@ -42,9 +42,10 @@ final class RingWriter {
     private boolean wasFull;
 
     /** The ring's first page is reserved already. */
-    RingWriter(SealedFile file, SharedMapping mapping, int start, long firstPosition) {
+    RingWriter(SealedFile file, SharedMapping mapping, int start, int mostBytes, long firstPosition) {
         this.file = file;
         this.start = start;
+        this.mostBytes = mostBytes;
         memory = mapping.memory();
         fields = mapping.fields();
         fileAddress = memory.address();
@@ -138,7 +139,7 @@ final class RingWriter {
         if (offset > start + PAGE_BYTES - LINE_BYTES) {
             wrap();
         } else {
-            file.discard((long) start + PAGE_BYTES, (long) RING_BYTES - PAGE_BYTES);
+            file.discard((long) start + PAGE_BYTES, (long) mostBytes - PAGE_BYTES);
             capacityBytes = PAGE_BYTES;
             wasFull = false;
         }
@@ -168,7 +169,7 @@ final class RingWriter {
     }
 
     private void growTo(int wantedBytes) {
-        int bytes = Math.min(wantedBytes, RING_BYTES);
+        int bytes = Math.min(wantedBytes, mostBytes);
         if (bytes > capacityBytes && file.tryReserve((long) start + capacityBytes, (long) bytes - capacityBytes)) {
             capacityBytes = bytes;
         }

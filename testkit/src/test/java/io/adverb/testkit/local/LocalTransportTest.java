@@ -255,8 +255,8 @@ class LocalTransportTest {
 
     @Test
     void ringsGrowWithUseShrinkWhenIdleAndGoWithTheirConnection() throws IOException {
-        Region big = register(near, 1 << 20);
-        Region remote = register(far, 1 << 20);
+        Region big = register(near, 8 << 20);
+        Region remote = register(far, 8 << 20);
         long before = RingFiles.committedBytes();
         pair.join();
         long idle = RingFiles.committedBytes() - before;
@@ -265,7 +265,7 @@ class LocalTransportTest {
             near.queuePair.write(1, big, 0, big.length(), remote.remote(), 0);
             near.queuePair.read(2, big, 0, big.length(), remote.remote(), 0);
             assertSent(Status.SUCCESS, Status.SUCCESS);
-            assertThat(RingFiles.committedBytes() - before).isBetween(256L << 10, (512L << 10) + idle);
+            assertThat(RingFiles.committedBytes() - before).isBetween(2L << 20, (2L << 20) + (256 << 10) + idle);
             pair.host.sleepFor(10 * SECOND);
             assertThat(RingFiles.committedBytes() - before).isEqualTo(idle);
             assertThat(List.of(near, far)).allMatch(half -> half.process.driver.deadlineNanos() == Long.MAX_VALUE);
