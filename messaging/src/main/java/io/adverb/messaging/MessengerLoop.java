@@ -295,6 +295,7 @@ final class MessengerLoop {
                 if (attended == pending && selecting == current) {
                     turn(true);
                     leaveSelector();
+                    wakeWatchdog();
                     mayPoll = !current.isInterrupted() && (endNanos == FOREVER_NANOS || nowNanos() < endNanos);
                 }
                 if (pending.isSettled()) {
@@ -489,6 +490,7 @@ final class MessengerLoop {
                     leaveSelector();
                     turn(true);
                 } else if (lead != current && (lead != null || isLeadStarting)) {
+                    wakeWatchdog();
                     ensureLead();
                     return;
                 } else if (!tasks.isEmpty()) {
@@ -503,8 +505,11 @@ final class MessengerLoop {
                         return;
                     }
                     untilNanos = enterSelector(FOREVER_NANOS);
-                } else if (tasksTaken <= lastOverdueTask) {
-                    handOver();
+                } else {
+                    wakeWatchdog();
+                    if (tasksTaken <= lastOverdueTask) {
+                        handOver();
+                    }
                 }
             }
             if (task == null) {
@@ -533,7 +538,6 @@ final class MessengerLoop {
     private void leaveSelector() {
         selecting = null;
         attended = null;
-        wakeWatchdog();
     }
 
     private void selectKeepingInterrupt(long untilNanos) {
@@ -608,6 +612,7 @@ final class MessengerLoop {
     private void watch() {
         long seenTurns = -1;
         long seenTaken = -1;
+        long lastTaken = -1;
         while (true) {
             boolean sleeps;
             synchronized (this) {
@@ -627,7 +632,10 @@ final class MessengerLoop {
                         appointLead();
                     }
                 }
-                sleeps = isStill && selecting != null && tasks.isEmpty();
+                // A lead that only takes turns cannot get stuck.
+                boolean isOnlyTurning = selecting == lead && tasksTaken == lastTaken;
+                lastTaken = tasksTaken;
+                sleeps = (isStill || isOnlyTurning) && selecting != null && tasks.isEmpty();
                 isWatchdogAsleep = sleeps;
                 seenTurns = sleeps ? -1 : turns;
                 seenTaken = tasks.isEmpty() ? -1 : tasksTaken;
