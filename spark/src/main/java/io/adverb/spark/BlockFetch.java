@@ -16,13 +16,12 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import org.apache.spark.network.buffer.ManagedBuffer;
-import org.apache.spark.network.buffer.NettyManagedBuffer;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
 import org.apache.spark.network.shuffle.DownloadFile;
 import org.apache.spark.network.shuffle.DownloadFileManager;
 import org.apache.spark.network.shuffle.DownloadFileWritableChannel;
-import org.apache.spark.network.util.NettyUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,8 +45,7 @@ final class BlockFetch implements Runnable {
     private final BlockFetchingListener listener;
     private final @Nullable DownloadFileManager files;
     private final ShuffleSettings settings;
-
-    /** The pool of Spark's own fetches, so that an executor needs the memory that it needed before. */
+    private final BiFunction<String, ByteBuf, ManagedBuffer> wrapper;
     private final ByteBufAllocator allocator;
 
     private final ArrayDeque<Transfer> transfers = new ArrayDeque<>();
@@ -63,14 +61,15 @@ final class BlockFetch implements Runnable {
             List<String> blockIds,
             BlockFetchingListener listener,
             @Nullable DownloadFileManager files,
-            ShuffleSettings settings) {
+            ShuffleSettings settings,
+            BiFunction<String, ByteBuf, ManagedBuffer> wrapper) {
+        this.wrapper = wrapper;
         this.executor = executor;
         this.blockIds = blockIds;
         this.listener = listener;
         this.files = files;
         this.settings = settings;
-        allocator = NettyUtils.getSharedPooledByteBufAllocator(
-                settings.io().preferDirectBufsForSharedByteBufAllocators(), false);
+        allocator = settings.allocator();
     }
 
     @Override
@@ -170,8 +169,8 @@ final class BlockFetch implements Runnable {
             List<LeaseRange> blocks = transfers.element().ranges;
             ByteBuf buffer = finishOldest();
             try {
-                blocks.forEach(
-                        block -> deliver(new NettyManagedBuffer(buffer.readRetainedSlice((int) block.length()))));
+                blocks.forEach(block -> deliver(
+                        wrapper.apply(blockIds.get(delivered), buffer.readRetainedSlice((int) block.length()))));
             } finally {
                 buffer.release();
             }

@@ -12,7 +12,11 @@ record BlockRange(int shuffleId, long mapId, int startReduceId, int endReduceId)
     private static final int BYTES = 3 * Integer.BYTES + Long.BYTES;
 
     static BlockRange named(String blockId) {
-        return switch (BlockId.apply(blockId)) {
+        return of(BlockId.apply(blockId));
+    }
+
+    static BlockRange of(BlockId blockId) {
+        return switch (blockId) {
             case ShuffleBlockId id -> new BlockRange(id.shuffleId(), id.mapId(), id.reduceId(), id.reduceId() + 1);
             case ShuffleBlockBatchId id ->
                 new BlockRange(id.shuffleId(), id.mapId(), id.startReduceId(), id.endReduceId());

@@ -1,11 +1,16 @@
 package io.adverb.spark;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import java.io.IOException;
+import java.io.InputStream;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Function;
+import org.apache.spark.network.buffer.NettyManagedBuffer;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
 import org.apache.spark.network.shuffle.BlockStoreClient;
 import org.apache.spark.network.shuffle.DownloadFileManager;
@@ -21,6 +26,26 @@ final class LeaseBlockClient extends BlockStoreClient {
     private final ShuffleSettings settings;
     private final BlockStoreClient sparkClient;
     private final ExecutorService fetches = Executors.newThreadPerTaskExecutor(THREADS);
+
+    /** Only the thread that calls the fetcher uses it. */
+    private @Nullable FetchedBlock justOpened;
+
+    private final class FetchedBlock extends NettyManagedBuffer {
+        final String id;
+        final ByteBuf bytes;
+
+        FetchedBlock(String id, ByteBuf bytes) {
+            super(bytes);
+            this.id = id;
+            this.bytes = bytes;
+        }
+
+        @Override
+        public InputStream createInputStream() throws IOException {
+            justOpened = this;
+            return super.createInputStream();
+        }
+    }
 
     LeaseBlockClient(
             Function<String, RemoteExecutor> executors, ShuffleSettings settings, BlockStoreClient sparkClient) {
@@ -38,10 +63,23 @@ final class LeaseBlockClient extends BlockStoreClient {
             BlockFetchingListener listener,
             @Nullable DownloadFileManager files) {
         try {
-            fetches.execute(new BlockFetch(executors.apply(executorId), List.of(blockIds), listener, files, settings));
+            fetches.execute(new BlockFetch(
+                    executors.apply(executorId), List.of(blockIds), listener, files, settings, FetchedBlock::new));
         } catch (RejectedExecutionException taskHasEnded) {
             listener.onBlockFetchFailure(blockIds[0], taskHasEnded);
         }
+    }
+
+    /** Returns a view of the block of which the fetcher has just made a stream, or null if that is in a file. */
+    @Nullable
+    ByteBuf bufferJustOpened(String blockId) {
+        FetchedBlock block = justOpened;
+        justOpened = null;
+        return block != null && block.id.equals(blockId) ? block.bytes.slice() : null;
+    }
+
+    ByteBufAllocator allocator() {
+        return settings.allocator();
     }
 
     /** Only checksums travel for this, so Spark's own service does it. */

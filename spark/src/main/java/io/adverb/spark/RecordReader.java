@@ -10,7 +10,7 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.internal.config.ConfigEntry;
 import org.apache.spark.internal.config.package$;
 import org.apache.spark.io.CompressionCodec$;
-import org.apache.spark.network.shuffle.BlockStoreClient;
+import org.apache.spark.io.LZ4CompressionCodec;
 import org.apache.spark.serializer.SerializerInstance;
 import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
 import org.apache.spark.shuffle.ShuffleReader;
@@ -19,7 +19,9 @@ import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.BlockManagerId;
 import org.apache.spark.storage.ShuffleBlockFetcherIterator;
 import org.apache.spark.util.SystemClock;
+import org.apache.spark.util.TaskCompletionListener;
 import org.apache.spark.util.collection.ExternalSorter;
+import scala.Function2;
 import scala.Option;
 import scala.Product2;
 import scala.Tuple2;
@@ -38,9 +40,9 @@ final class RecordReader<K, C> implements ShuffleReader<K, C> {
     private final SparkEnv env = SparkEnv.get();
     private final SparkConf conf = env.conf();
     private final ShuffleDependency<K, Object, C> dependency;
-    private final Iterator<Tuple2<BlockManagerId, Seq<Tuple3<BlockId, Object, Object>>>> blocksByExecutor;
+    private final Seq<Tuple2<BlockManagerId, Seq<Tuple3<BlockId, Object, Object>>>> blocksByExecutor;
     private final boolean wantsBatches;
-    private final BlockStoreClient client;
+    private final LeaseBlockClient client;
     private final TaskContext context;
     private final ShuffleReadMetricsReporter metrics;
 
@@ -48,11 +50,11 @@ final class RecordReader<K, C> implements ShuffleReader<K, C> {
             ShuffleDependency<K, Object, C> dependency,
             Iterator<Tuple2<BlockManagerId, Seq<Tuple3<BlockId, Object, Object>>>> blocksByExecutor,
             boolean wantsBatches,
-            BlockStoreClient client,
+            LeaseBlockClient client,
             TaskContext context,
             ShuffleReadMetricsReporter metrics) {
         this.dependency = dependency;
-        this.blocksByExecutor = blocksByExecutor;
+        this.blocksByExecutor = blocksByExecutor.toList();
         this.wantsBatches = wantsBatches;
         this.client = client;
         this.context = context;
@@ -100,8 +102,8 @@ final class RecordReader<K, C> implements ShuffleReader<K, C> {
                         client,
                         env.blockManager(),
                         env.mapOutputTracker(),
-                        blocksByExecutor,
-                        env.serializerManager()::wrapStream,
+                        blocksByExecutor.iterator(),
+                        decoder(),
                         number(SPARK.REDUCER_MAX_SIZE_IN_FLIGHT()).longValue() << 20,
                         number(SPARK.REDUCER_MAX_REQS_IN_FLIGHT()).intValue(),
                         number(SPARK.REDUCER_MAX_BLOCKS_IN_FLIGHT_PER_ADDRESS()).intValue(),
@@ -115,6 +117,17 @@ final class RecordReader<K, C> implements ShuffleReader<K, C> {
                         wantsBatches && canJoinBlocks(),
                         new SystemClock())
                 .toCompletionIterator();
+    }
+
+    private Function2<BlockId, InputStream, InputStream> decoder() {
+        if (env.serializerManager().encryptionEnabled()
+                || !isSet(SPARK.SHUFFLE_COMPRESS())
+                || CompressionCodec$.MODULE$.createCodec(conf).getClass() != LZ4CompressionCodec.class) {
+            return env.serializerManager()::wrapStream;
+        }
+        BlockDecoder decoder = new BlockDecoder(env, client, blocksByExecutor);
+        context.addTaskCompletionListener((TaskCompletionListener) _ -> decoder.close());
+        return decoder;
     }
 
     /** Whether adjacent blocks can be read as one stream. An encrypted block begins with its own initialization vector. */

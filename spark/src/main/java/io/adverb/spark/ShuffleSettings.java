@@ -1,11 +1,13 @@
 package io.adverb.spark;
 
 import io.adverb.messaging.MessengerOptions;
+import io.netty.buffer.ByteBufAllocator;
 import java.time.Duration;
 import java.util.function.LongFunction;
 import org.apache.spark.SecurityManager;
 import org.apache.spark.SparkConf;
 import org.apache.spark.network.netty.SparkTransportConf;
+import org.apache.spark.network.util.NettyUtils;
 import org.apache.spark.network.util.TransportConf;
 import scala.Option;
 
@@ -42,6 +44,11 @@ record ShuffleSettings(TransportConf io, Duration timeout, MessengerOptions mess
         options = withBytes(conf, LEASE_BUDGET, options, options::leaseBudgetBytes);
         options = withBytes(conf, BUFFER_BUDGET, options, options::bufferBudgetBytes);
         return new ShuffleSettings(io, timeout, options);
+    }
+
+    /** Returns the pool of Spark's own fetches, so that an executor needs the memory that it needed before. */
+    ByteBufAllocator allocator() {
+        return NettyUtils.getSharedPooledByteBufAllocator(io.preferDirectBufsForSharedByteBufAllocators(), false);
     }
 
     private static void refuseClearText(boolean isEncryptionAsked, String name) {

@@ -75,7 +75,7 @@ final class ShuffleTransport implements AutoCloseable {
     }
 
     /** Returns a client whose fetches end with the task. */
-    BlockStoreClient clientFor(TaskContext context) {
+    LeaseBlockClient clientFor(TaskContext context) {
         LeaseBlockClient client = new LeaseBlockClient(this::executor, settings, sparkClient);
         context.addTaskCompletionListener((TaskCompletionListener) _ -> client.close());
         return client;
