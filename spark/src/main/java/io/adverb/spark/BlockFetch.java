@@ -8,6 +8,7 @@ import io.adverb.messaging.MessagingException.Reason;
 import io.adverb.messaging.Peer;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.CompositeByteBuf;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -29,8 +30,11 @@ import org.jspecify.annotations.Nullable;
  * them over in order. An interrupt cancels it.
  */
 final class BlockFetch implements Runnable {
-    /** The longest single read. Each one that ends shows that the executor makes progress. */
-    private static final int READ_BYTES = 4 << 20;
+    /**
+     * The longest single read and buffer. Each read that ends shows that the executor makes progress, and a buffer longer
+     * than the pool's chunks would be fresh memory each time.
+     */
+    private static final int READ_BYTES = 2 << 20;
 
     /** Shorter blocks share a buffer and a read, since waking this thread costs more than fetching one of them. */
     private static final int BATCH_BYTES = 512 << 10;
@@ -202,19 +206,27 @@ final class BlockFetch implements Runnable {
     }
 
     private void begin(Peer peer, List<LeaseRange> ranges, int bytes) {
-        Transfer transfer = new Transfer(allocator.buffer(bytes, bytes), ranges, new ArrayDeque<>(1));
-        transfers.add(transfer);
-        MemorySegment target =
-                MemorySegment.ofBuffer(transfer.buffer.writerIndex(bytes).nioBuffer());
-        if (ranges.size() != 1) {
-            transfer.reads.add(peer.readAsync(ranges, target, UNTIMED));
+        if (bytes <= READ_BYTES) {
+            Transfer transfer = new Transfer(allocate(bytes), ranges, new ArrayDeque<>(1));
+            transfers.add(transfer);
+            transfer.reads.add(peer.readAsync(ranges, MemorySegment.ofBuffer(transfer.buffer.nioBuffer()), UNTIMED));
             return;
         }
-        LeaseRange range = ranges.getFirst();
+        // Only a single block is this long.
+        LeaseRange block = ranges.getFirst();
+        CompositeByteBuf parts = allocator.compositeBuffer(Math.ceilDiv(bytes, READ_BYTES));
+        Transfer transfer = new Transfer(parts, ranges, new ArrayDeque<>());
+        transfers.add(transfer);
         for (long at = 0; at < bytes; at += READ_BYTES) {
-            MemorySegment part = target.asSlice(at, Math.min(READ_BYTES, bytes - at));
-            transfer.reads.add(peer.readAsync(range.handle(), range.offset() + at, part, UNTIMED));
+            ByteBuf part = allocate((int) Math.min(READ_BYTES, bytes - at));
+            parts.addComponent(true, part);
+            transfer.reads.add(
+                    peer.readAsync(block.handle(), block.offset() + at, MemorySegment.ofBuffer(part.nioBuffer()), UNTIMED));
         }
+    }
+
+    private ByteBuf allocate(int bytes) {
+        return allocator.buffer(bytes, bytes).writerIndex(bytes);
     }
 
     /** The caller owns the buffer. */

@@ -44,6 +44,8 @@ class Lz4StreamTest {
         int length = joined.size() - 7;
         joined.write(new byte[9]);
         ByteBuf whole = isDirect ? direct(joined.toByteArray()) : Unpooled.wrappedBuffer(joined.toByteArray());
+        // A long block lies in several buffers.
+        whole = Unpooled.wrappedBuffer(whole.slice(0, 100_000), whole.slice(100_000, whole.capacity() - 100_000));
         ByteBuf block = whole.slice(7, length);
         assertThat(new Lz4Stream(_ -> block, () -> {}).readAllBytes()).isEqualTo(data);
 

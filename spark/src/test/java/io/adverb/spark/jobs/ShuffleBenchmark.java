@@ -78,6 +78,7 @@ public final class ShuffleBenchmark {
                 }
                 shuffle.remove();
             }
+            System.err.println("round " + round + ": " + samples);
             if (round < 0) {
                 samples.clear();
             }
