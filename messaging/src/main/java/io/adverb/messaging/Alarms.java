@@ -1,81 +1,54 @@
 package io.adverb.messaging;
 
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Comparator;
+import java.util.TreeSet;
 
-/** Actions that are due at a time: a binary heap whose members know their places, so that cancelling is cheap. */
+/** Actions that are due at a time. The JDK's schedulers would run them on another thread, and by the real clock. */
 final class Alarms {
     /** One action, which can be set again and again. */
     static final class Alarm {
         private final Runnable action;
         private long dueNanos;
-        private int index = -1;
+
+        /** Orders alarms that are due together. 0 while it is not set. */
+        private long number;
 
         Alarm(Runnable action) {
             this.action = action;
         }
 
         boolean isSet() {
-            return index >= 0;
+            return number != 0;
         }
     }
 
-    private final List<Alarm> heap = new ArrayList<>();
+    private final TreeSet<Alarm> queue = new TreeSet<>(
+            Comparator.<Alarm>comparingLong(alarm -> alarm.dueNanos).thenComparingLong(alarm -> alarm.number));
+    private long settings;
 
     void set(Alarm alarm, long dueNanos) {
+        cancel(alarm);
         alarm.dueNanos = dueNanos;
-        if (!alarm.isSet()) {
-            alarm.index = heap.size();
-            heap.add(alarm);
-        }
-        sift(alarm, alarm.index);
+        alarm.number = ++settings;
+        queue.add(alarm);
     }
 
     void cancel(Alarm alarm) {
         if (alarm.isSet()) {
-            Alarm last = heap.removeLast();
-            if (last != alarm) {
-                sift(last, alarm.index);
-            }
-            alarm.index = -1;
+            queue.remove(alarm);
+            alarm.number = 0;
         }
     }
 
     long nextNanos() {
-        return heap.isEmpty() ? Long.MAX_VALUE : heap.getFirst().dueNanos;
+        return queue.isEmpty() ? Long.MAX_VALUE : queue.first().dueNanos;
     }
 
     void ringDue(long nowNanos) {
         while (nextNanos() <= nowNanos) {
-            Alarm due = heap.getFirst();
+            Alarm due = queue.first();
             cancel(due);
             due.action.run();
         }
-    }
-
-    /** Puts an alarm into a vacant place, or as far above or below it as the order needs. */
-    private void sift(Alarm alarm, int vacant) {
-        int index = vacant;
-        while (index > 0 && heap.get((index - 1) / 2).dueNanos > alarm.dueNanos) {
-            index = moveInto(index, (index - 1) / 2);
-        }
-        for (int child = 2 * index + 1; child < heap.size(); child = 2 * index + 1) {
-            if (child + 1 < heap.size() && heap.get(child + 1).dueNanos < heap.get(child).dueNanos) {
-                child++;
-            }
-            if (heap.get(child).dueNanos >= alarm.dueNanos) {
-                break;
-            }
-            index = moveInto(index, child);
-        }
-        alarm.index = index;
-        heap.set(index, alarm);
-    }
-
-    private int moveInto(int vacant, int from) {
-        Alarm moved = heap.get(from);
-        moved.index = vacant;
-        heap.set(vacant, moved);
-        return from;
     }
 }
