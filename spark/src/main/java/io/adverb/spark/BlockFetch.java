@@ -220,8 +220,8 @@ final class BlockFetch implements Runnable {
         for (long at = 0; at < bytes; at += READ_BYTES) {
             ByteBuf part = allocate((int) Math.min(READ_BYTES, bytes - at));
             parts.addComponent(true, part);
-            transfer.reads.add(
-                    peer.readAsync(block.handle(), block.offset() + at, MemorySegment.ofBuffer(part.nioBuffer()), UNTIMED));
+            transfer.reads.add(peer.readAsync(
+                    block.handle(), block.offset() + at, MemorySegment.ofBuffer(part.nioBuffer()), UNTIMED));
         }
     }
 

@@ -47,6 +47,7 @@ final class Lz4Stream extends InputStream {
 
     private int position;
     private int end;
+    private boolean isClosed;
 
     /** Closing the stream closes both. */
     Lz4Stream(Source source, Closeable companion) {
@@ -81,13 +82,16 @@ final class Lz4Stream extends InputStream {
 
     @Override
     public void close() throws IOException {
-        position = end;
+        isClosed = true;
         try (companion) {
             source.close();
         }
     }
 
     private boolean hasMore() throws IOException {
+        if (isClosed) {
+            throw new IOException("the block is closed");
+        }
         while (position == end) {
             ByteBuf header = source.require(HEADER_BYTES);
             if (!header.isReadable()) {

@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import io.adverb.Device;
 import io.adverb.messaging.MessageHandler;
 import io.adverb.messaging.Messenger;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.RandomAccessFile;
@@ -24,6 +26,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.buffer.NioManagedBuffer;
@@ -52,6 +55,7 @@ class BlockFetchTest {
     private Messenger reader;
     private MapOutputs outputs;
     private volatile MessageHandler handler = request -> outputs.onRequest(request);
+    private Consumer<String> onOpened = _ -> {};
     private LeaseBlockClient client;
 
     @AfterEach
@@ -76,6 +80,20 @@ class BlockFetchTest {
                     .isThrownBy(() -> outputs.locate(new BlockRange(0, 7, reduceId, reduceId + 1)))
                     .withMessageContaining("has no entry");
         }
+    }
+
+    /** Spark's diagnosis of a damaged block takes the checksum of what is left in its stream. */
+    @Test
+    void readingABlocksBufferLeavesItsStreamWhole() throws Exception {
+        start(0, SECRET);
+        byte[] data = writeMap(1, 3 << 20);
+        onOpened = blockId -> {
+            ByteBuf view = client.bufferJustOpened(blockId);
+            outcomes.add(ByteBufUtil.getBytes(view.readSlice(view.readableBytes())));
+        };
+        fetch(null, "shuffle_0_1_0");
+        assertThat(next()).isEqualTo(data);
+        assertThat(next()).isEqualTo(data);
     }
 
     @Test
@@ -249,6 +267,7 @@ class BlockFetchTest {
             @Override
             public void onBlockFetchSuccess(String blockId, ManagedBuffer block) {
                 try (InputStream bytes = block.createInputStream()) {
+                    onOpened.accept(blockId);
                     outcomes.add(bytes.readAllBytes());
                 } catch (IOException e) {
                     outcomes.add(e);

@@ -38,6 +38,7 @@ class ClusterTest {
                 "result.unregisteringUnmaps",
                 "fault.deletedFiles",
                 "fault.corruptFiles",
+                "fault.corruptLongBlocks",
                 "fault.cancelledTask",
                 "fault.decommissionedExecutor",
                 "fault.killedExecutor");

@@ -9,12 +9,14 @@ import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.apache.spark.HashPartitioner;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
@@ -57,15 +59,26 @@ record FaultChecks(JavaSparkContext spark, TaskLog tasks) {
     }
 
     void corruptFiles() throws Exception {
-        reduceDespite((victim, shuffleId) -> {
-            for (Path file : dataFiles(victim, shuffleId)) {
-                try (RandomAccessFile data = new RandomAccessFile(file.toFile(), "rw")) {
-                    data.seek(data.length() / 2);
-                    data.writeLong(0x0123456789abcdefL);
-                }
-            }
-        });
+        reduceDespite(FaultChecks::corrupt);
         assertThat(tasks.fetchFailures()).singleElement().asString().contains("corrupted due to DISK_ISSUE");
+    }
+
+    /** Long blocks are decoded from their files, or from several buffers. Both executors' files are damaged. */
+    void corruptLongBlocks() throws Exception {
+        JavaPairRDD<Integer, byte[]> blocks = spark.parallelize(List.of(0, 1, 2, 3), 4)
+                .mapToPair(seed -> new Tuple2<>(seed, Arrays.copyOf(ResultChecks.noise(seed), 3 << 20)))
+                .partitionBy(new HashPartitioner(1));
+        Map<Integer, Integer> hashes =
+                new HashMap<>(blocks.mapValues(Arrays::hashCode).collectAsMap());
+        int shuffleId =
+                ((ShuffleDependency<?, ?, ?>) blocks.rdd().dependencies().head()).shuffleId();
+        for (Executor executor : executors().values()) {
+            corrupt(executor, shuffleId);
+        }
+        assertThat(new HashMap<>(blocks.mapValues(Arrays::hashCode).collectAsMap()))
+                .hasSize(4)
+                .isEqualTo(hashes);
+        assertThat(tasks.fetchFailures()).isNotEmpty().allMatch(why -> why.contains("corrupted due to DISK_ISSUE"));
     }
 
     /** The task must end while the executor that it waits for is still stopped. */
@@ -153,6 +166,15 @@ record FaultChecks(JavaSparkContext spark, TaskLog tasks) {
         try (Stream<Path> files = Files.walk(Path.of(executor.folder))) {
             return files.filter(file -> file.getFileName().toString().matches("shuffle_" + shuffleId + "_.*\\.data"))
                     .toList();
+        }
+    }
+
+    private static void corrupt(Executor executor, int shuffleId) throws IOException {
+        for (Path file : dataFiles(executor, shuffleId)) {
+            try (RandomAccessFile data = new RandomAccessFile(file.toFile(), "rw")) {
+                data.seek(data.length() / 2);
+                data.writeLong(0x0123456789abcdefL);
+            }
         }
     }
 

@@ -185,7 +185,7 @@ record ResultChecks(JavaSparkContext spark, TaskLog tasks) {
         return items.collect(groupingBy(item -> item, counting()));
     }
 
-    private static byte[] noise(int seed) {
+    static byte[] noise(int seed) {
         byte[] bytes = new byte[(9 << 20) + seed];
         new Random(seed).nextBytes(bytes);
         return bytes;
