@@ -43,6 +43,9 @@ final class MessengerLoop {
     /** A task that takes this long is worth the thread switch of a new lead. */
     static final long SLOW_NANOS = 250_000;
 
+    /** A close waits for handlers in such steps, so that a pause of this process counts as only one. */
+    private static final long DRAIN_STEP_NANOS = 100_000_000;
+
     private static final long WATCH_NANOS = 500_000;
     private static final int COMPLETIONS_PER_TURN = 256;
     private static final int PARTS_PER_TURN = 16;
@@ -358,16 +361,18 @@ final class MessengerLoop {
 
     private void drain(BooleanSupplier remain, LongSupplier progress, long patienceNanos) throws InterruptedException {
         long seen = -1;
-        long endNanos = 0;
+        long stalledNanos = 0;
         while (remain.getAsBoolean()) {
             if (seen != progress.getAsLong()) {
                 seen = progress.getAsLong();
-                endNanos = nowNanos() + patienceNanos;
-            } else if (nowNanos() >= endNanos) {
+                stalledNanos = 0;
+            } else if (stalledNanos >= patienceNanos) {
                 return;
             }
             ensureLead();
-            TimeUnit.NANOSECONDS.timedWait(this, endNanos - nowNanos());
+            long startNanos = nowNanos();
+            TimeUnit.NANOSECONDS.timedWait(this, Math.min(patienceNanos - stalledNanos, DRAIN_STEP_NANOS));
+            stalledNanos += Math.min(nowNanos() - startNanos, DRAIN_STEP_NANOS);
         }
     }
 

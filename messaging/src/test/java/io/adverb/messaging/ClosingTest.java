@@ -8,12 +8,14 @@ import static io.adverb.messaging.Messengers.await;
 import static io.adverb.messaging.Messengers.noise;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.adverb.Device;
 import io.adverb.messaging.MessagingException.Reason;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -21,6 +23,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -35,6 +38,22 @@ class ClosingTest {
 
     private final CountDownLatch entered = new CountDownLatch(1);
     private final CountDownLatch release = new CountDownLatch(1);
+
+    @Test
+    void aPauseOfThisProcessIsNotTakenForAStuckHandler() throws Exception {
+        AtomicLong clock = new AtomicLong();
+        AtomicInteger looks = new AtomicInteger();
+        try (Device device = Device.open("soft");
+                Messenger messenger = new Messenger(
+                        device,
+                        MessengerOptions.defaults().device(device),
+                        () -> clock.addAndGet(TimeUnit.HOURS.toNanos(1)),
+                        new SplittableRandom(1))) {
+            messenger.loop.startThreads();
+            messenger.loop.awaitTasks(() -> looks.incrementAndGet() < 4, () -> 0, TimeUnit.MINUTES.toNanos(2));
+        }
+        assertThat(looks).hasValue(4);
+    }
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
