@@ -27,7 +27,8 @@ class ClusterTest {
                 List.of(
                         "spark.network.maxRemoteBlockSizeFetchToMem=6m",
                         "spark.decommission.enabled=true",
-                        "spark.storage.decommission.enabled=true"),
+                        "spark.storage.decommission.enabled=true",
+                        "spark.storage.decommission.replicationReattemptInterval=1s"),
                 "result.reduce",
                 "result.sort",
                 "result.join",

@@ -1,6 +1,7 @@
 package io.adverb.spark.jobs;
 
 import java.io.IOException;
+import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -14,6 +15,8 @@ import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.rdd.PartitionPruningRDD;
+import scala.Function1;
 import scala.Tuple2;
 
 /**
@@ -27,6 +30,7 @@ public final class ShuffleBenchmark {
     private static final int WARM_UP_ROUNDS = 2;
 
     private static final int WARM_UP_READS = 3;
+    private static final int SLICES = 10;
 
     /** Memory is compared with what it was after this many jobs, by when the pools have filled. */
     private static final int SETTLING_JOBS = 5;
@@ -85,18 +89,28 @@ public final class ShuffleBenchmark {
         }
     }
 
-    /** Times only the reading of one shuffle, after warming up on one with blocks as long and a sixteenth as many. */
+    /**
+     * Times only the reading of one shuffle. The readers take turns at each tenth of the reducers, since the machine's speed
+     * drifts within a whole read. Reading one tenth warms them up.
+     */
     private void reads(int mebibytes, int width, int rounds) {
-        Shuffle small = new Shuffle(mebibytes / 16, width / 4);
-        for (int round = 0; round < WARM_UP_READS; round++) {
-            turns(round).forEach(usesAdverb -> small.count(usesAdverb, "read"));
-        }
-        small.remove();
-        samples.clear();
         Shuffle shuffle = new Shuffle(mebibytes, width);
-        shuffle.records.collectPartitions(new int[] {0});
+        turns(0).forEach(usesAdverb -> shuffle.countSlice(usesAdverb, 0));
         for (int round = 0; round < rounds; round++) {
-            turns(round).forEach(usesAdverb -> shuffle.count(usesAdverb, "read"));
+            Map<String, Double> seconds = new TreeMap<>();
+            long count = 0;
+            for (int slice = 0; slice < SLICES; slice++) {
+                for (boolean usesAdverb : turns(slice)) {
+                    long startNanos = System.nanoTime();
+                    count += shuffle.countSlice(usesAdverb, slice);
+                    seconds.merge(field(usesAdverb, "read"), (System.nanoTime() - startNanos) / 1e9, Double::sum);
+                }
+                System.err.println("after slice " + slice + ": " + seconds);
+            }
+            if (count != 2 * shuffle.recordCount) {
+                throw new AssertionError("records were lost");
+            }
+            seconds.forEach(this::add);
         }
     }
 
@@ -117,6 +131,10 @@ public final class ShuffleBenchmark {
 
     private static List<Boolean> turns(int round) {
         return List.of(round % 2 == 0, round % 2 != 0);
+    }
+
+    private static String field(boolean usesAdverb, String part) {
+        return (usesAdverb ? "adverb_" : "stock_") + part + "_s";
     }
 
     private static long residentKib() throws IOException {
@@ -143,6 +161,13 @@ public final class ShuffleBenchmark {
             }
         }
         samples.keySet().forEach(field -> System.out.println("{\"" + field + "\": " + median(field) + "}"));
+    }
+
+    private record InSlice(int slice) implements Function1<Object, Object>, Serializable {
+        @Override
+        public Object apply(Object reducer) {
+            return (int) reducer % SLICES == slice;
+        }
     }
 
     private final class Shuffle {
@@ -172,7 +197,12 @@ public final class ShuffleBenchmark {
             if (records.count() != recordCount) {
                 throw new AssertionError("records were lost");
             }
-            add((usesAdverb ? "adverb_" : "stock_") + part + "_s", (System.nanoTime() - startNanos) / 1e9);
+            add(field(usesAdverb, part), (System.nanoTime() - startNanos) / 1e9);
+        }
+
+        long countSlice(boolean usesAdverb, int slice) {
+            spark.setLocalProperty(EitherShuffleManager.USES_ADVERB, String.valueOf(usesAdverb));
+            return PartitionPruningRDD.create(records.rdd(), new InSlice(slice)).count();
         }
 
         void remove() {
