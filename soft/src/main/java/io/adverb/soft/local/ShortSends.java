@@ -46,8 +46,11 @@ final class ShortSends {
     /** A sender with this many requests that it has not seen complete wants rate, and not latency. */
     private static final int STREAM_DEPTH = 64;
 
+    /** A stream is taken to go on for this far, since a reader that has caught up with it does not end it. */
+    private static final int STREAM_BYTES = 8192;
+
     private static final int CLAIM_STEP_BYTES = 1024;
-    private static final long REST_NANOS = 2_500;
+    private static final long REST_NANOS = 5_000;
 
     private final Link clock;
     private final int number;
@@ -59,6 +62,7 @@ final class ShortSends {
     private final RequestExecutor executor;
     private final RegionCache sources;
     private final RegionCache targets;
+    private long streamsUntilPosition;
     private long restsUntilNanos;
 
     ShortSends(
@@ -107,9 +111,14 @@ final class ShortSends {
     }
 
     /** Completes what the peer has consumed into records, from an index on, and returns the next index. */
-    int complete(CompletionRecord[] records, int from, int limit) {
-        long consumed = ring.consumed;
+    int complete(PeerEnd peer, CompletionRecord[] records, int from, int limit) {
         long head = sends.head;
+        long wanted = Math.min(requester.cursor, head + limit - from);
+        // The peer's word is a cache miss at both ends, so it is read only if the position that is known falls short.
+        if (sends.at(wanted - 1).endPosition > ring.consumed) {
+            ring.onConsumed(peer.requestsConsumed());
+        }
+        long consumed = ring.consumed;
         int filled = from;
         for (; filled < limit && head < requester.cursor; head++) {
             SendEntry entry = sends.at(head);
@@ -215,7 +224,12 @@ final class ShortSends {
         long slot = ring.address();
         long position = ring.position;
         long ack = responder.ackForSlot(ring.consumed >= requester.lastEndPosition);
-        boolean streams = position - ring.consumed >= 2 * CLAIM_STEP_BYTES && sends.tail - sends.head >= STREAM_DEPTH;
+        if (position - ring.consumed >= 2 * CLAIM_STEP_BYTES && sends.tail - sends.head >= STREAM_DEPTH) {
+            streamsUntilPosition = position + STREAM_BYTES;
+        }
+        boolean streams = position < streamsUntilPosition;
+        // What this end sends may be what the peer waits for, and then no stream is to be spared.
+        restsUntilNanos = 0;
         ring.advance(RingLayout.slotBytes(SEND, bytes));
         sends.addBegun(Operation.SEND, id, flags, bytes, ring.position);
         requester.onSent();
