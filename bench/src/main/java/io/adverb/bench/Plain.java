@@ -47,7 +47,7 @@ record Plain(LinkType link, PlainWork work, int sizeBytes, int buffers, int idle
         List<Object> shape = List.of(work, sizeBytes, buffers, idleConnections, ends.farAddress());
         String port =
                 run.start(ends.far(), java, shape).awaitLine("^ready (\\d+)").group(1);
-        return run.start(ends.near(), java, shape, port, run.fixedWarmUpSeconds(), run.seconds)
+        return run.start(ends.near(), java, shape, port, run.fixedWarmUpSeconds(), run.seconds, System.nanoTime())
                 .figures();
     }
 }

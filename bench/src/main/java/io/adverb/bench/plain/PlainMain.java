@@ -11,7 +11,6 @@ import io.adverb.RemoteRegion;
 import io.adverb.bench.support.Figures;
 import io.adverb.bench.support.Servers;
 import java.lang.foreign.ValueLayout;
-import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -19,7 +18,8 @@ import java.util.Arrays;
 
 /**
  * Either end of a plain program. The arguments are the work, the bytes in a message, the number of buffers, the number of
- * idle connections and the server's address; and for the client then its port and the seconds of warm-up and of measurement.
+ * idle connections and the server's address; and for the client then its port, the seconds of warm-up and of measurement,
+ * and the {@link System#nanoTime} at which it was started, which on Linux all processes share.
  */
 public final class PlainMain {
     private static final int ROUNDS_PER_CLOCK_READING = 16;
@@ -49,7 +49,8 @@ public final class PlainMain {
             new PlainMain(args).serve(address);
         } else {
             InetSocketAddress server = new InetSocketAddress(address, Integer.parseInt(args[5]));
-            new PlainMain(args).measure(server, Figures.nanos(args[6]), Figures.nanos(args[7]));
+            new PlainMain(args)
+                    .measure(server, Figures.nanos(args[6]), Figures.nanos(args[7]), Long.parseLong(args[8]));
         }
     }
 
@@ -73,13 +74,11 @@ public final class PlainMain {
         }
     }
 
-    private void measure(InetSocketAddress server, long warmUpNanos, long measuredNanos) throws InterruptedException {
+    private void measure(InetSocketAddress server, long warmUpNanos, long measuredNanos, long jvmStartNanos) throws InterruptedException {
         connectIdle(server);
         PlainEnd end = endOf(device.connect(server));
         RemoteRegion remote = RemoteRegion.fromBytes(end.connection.peerPrivateData());
         long warmAtNanos = System.nanoTime() + warmUpNanos;
-        long jvmStartNanos =
-                System.nanoTime() - ManagementFactory.getRuntimeMXBean().getUptime() * 1_000_000;
         runUntil(end, remote, jvmStartNanos + SECOND_NANOS);
         long earlyRounds = runUntil(end, remote, Math.min(warmAtNanos, jvmStartNanos + 3 * SECOND_NANOS));
         runUntil(end, remote, warmAtNanos);
