@@ -74,7 +74,8 @@ public final class PlainMain {
         }
     }
 
-    private void measure(InetSocketAddress server, long warmUpNanos, long measuredNanos, long jvmStartNanos) throws InterruptedException {
+    private void measure(InetSocketAddress server, long warmUpNanos, long measuredNanos, long jvmStartNanos)
+            throws InterruptedException {
         connectIdle(server);
         PlainEnd end = endOf(device.connect(server));
         RemoteRegion remote = RemoteRegion.fromBytes(end.connection.peerPrivateData());

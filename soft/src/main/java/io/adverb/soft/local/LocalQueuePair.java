@@ -229,7 +229,8 @@ public final class LocalQueuePair implements QueuePairTransport, ActiveSet.Membe
             try {
                 if (queue == sendCompletions && requester.queue.head < requester.cursor) {
                     // Half is left to receives, so that neither kind of completion can keep the other out.
-                    filled = shortSends.complete(peer, records, from, hasOneCompletionQueue ? (from + limit + 1) / 2 : limit);
+                    filled = shortSends.complete(
+                            peer, records, from, hasOneCompletionQueue ? (from + limit + 1) / 2 : limit);
                 }
                 if (queue == receiveCompletions && established) {
                     long position = peer.requests.position;

@@ -9,6 +9,7 @@ import io.adverb.Completion;
 import io.adverb.Region;
 import io.adverb.RemoteRegion;
 import io.adverb.Status;
+import io.adverb.soft.queue.CompletionRing;
 import io.adverb.testkit.local.LocalPair.Half;
 import java.util.Random;
 import org.junit.jupiter.api.AfterEach;
@@ -55,6 +56,26 @@ class ShortPathsTest {
         pair.settle();
         far.queuePair.receiveCompletions().poll(this::checkAndRepost, DEPTH);
         assertThat(received).isEqualTo(sent).isGreaterThan(4000);
+    }
+
+    @Test
+    void aReaderThatHasCaughtUpWithAStreamRestsUntilItAnswers() {
+        near.queuePair.receive(0, ours, 0, 64);
+        for (int id = 0; id < DEPTH; id++) {
+            far.queuePair.receive(id, theirs, 0, 64);
+        }
+        for (int burst : new int[] {1, 90, 5}) {
+            for (int id = 0; id < burst; id++) {
+                near.queuePair.send(id, ours, 0, 64);
+            }
+            assertThat(far.received()).hasSize(burst);
+        }
+
+        near.queuePair.send(3, ours, 0, 64);
+        assertThat(receivesAtFar().isWorthPolling()).as("resting").isFalse();
+        far.queuePair.send(0, theirs, 0, 64);
+        far.queuePair.send(1, theirs, 0, 64);
+        assertThat(receivesAtFar().isWorthPolling()).as("having answered").isTrue();
     }
 
     @Test
@@ -129,10 +150,11 @@ class ShortPathsTest {
     }
 
     private boolean nap() {
-        return far.process
-                .driver
-                .engine()
-                .nap(far.process.queuePair(far.queuePair.number()).wiring.receiveCompletions(), SECOND);
+        return far.process.driver.engine().nap(receivesAtFar(), SECOND);
+    }
+
+    private CompletionRing receivesAtFar() {
+        return far.process.queuePair(far.queuePair.number()).wiring.receiveCompletions();
     }
 
     private void checkAndRepost(Completion completion) {
