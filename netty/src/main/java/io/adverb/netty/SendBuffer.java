@@ -16,10 +16,10 @@ final class SendBuffer {
 
     /**
      * The software adapter sends packets of one size in bursts of up to 15, and pays the kernel for each burst. A write's
-     * first packet has a longer header and so ends a burst, and so would a last one that is full. This is 32 packets of
-     * 4 KiB with a short last one, which make three bursts, as many as 64 KiB does.
+     * first packet has a longer header and so ends a burst, and so would a last one that is full. This is 62 packets of
+     * 4 KiB with a short last one, which make five bursts. It is under a quarter of the default ring.
      */
-    private static final int UDP_WRITE_BYTES = (128 << 10) - 64;
+    private static final int UDP_WRITE_BYTES = 62 * 4096 - 64;
 
     private final RingMemory memory;
     private final StreamRing first;
