@@ -1,12 +1,10 @@
 package io.adverb.linux;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
-
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 
 /** A reusable call of {@code ppoll}, for one thread at a time. It holds no descriptor of its own. */
 public final class Poll {
@@ -19,22 +17,24 @@ public final class Poll {
     public static final long FOREVER = Long.MAX_VALUE;
 
     private static final long NANOS_PER_SECOND = 1_000_000_000;
-    private static final long TIMESPEC_BYTES = 16;
-    private static final long POLLFD_BYTES = 8;
+    private static final int TIMESPEC_BYTES = 16;
+    private static final int POLLFD_BYTES = 8;
 
-    /** A timespec, then the pollfd entries. */
-    private MemorySegment memory = allocate(4);
+    /** A timespec, then the pollfd entries. Not a segment, whose accesses cost the JIT compiler far more. */
+    private ByteBuffer memory = allocate(4);
 
+    private long address = MemorySegment.ofBuffer(memory).address();
     private int size;
 
     /** Watches a descriptor for the given events, and returns its index. */
     public int add(int descriptor, int events) {
-        if (entry(size) == memory.byteSize()) {
-            memory = allocate(2 * size).copyFrom(memory);
+        if (entry(size) == memory.capacity()) {
+            memory = allocate(2 * size).put(0, memory, 0, memory.capacity());
+            address = MemorySegment.ofBuffer(memory).address();
         }
-        memory.set(JAVA_INT, entry(size), descriptor);
-        memory.set(JAVA_SHORT, entry(size) + 4, (short) events);
-        memory.set(JAVA_SHORT, entry(size) + 6, (short) 0);
+        memory.putInt(entry(size), descriptor);
+        memory.putShort(entry(size) + 4, (short) events);
+        memory.putShort(entry(size) + 6, (short) 0);
         return size++;
     }
 
@@ -55,11 +55,11 @@ public final class Poll {
      */
     public int await(long timeoutNanos) {
         long nanos = Math.max(timeoutNanos, 0);
-        memory.set(JAVA_LONG, 0, nanos / NANOS_PER_SECOND);
-        memory.set(JAVA_LONG, 8, nanos % NANOS_PER_SECOND);
-        long timeout = timeoutNanos == FOREVER ? 0 : memory.address();
+        memory.putLong(0, nanos / NANOS_PER_SECOND);
+        memory.putLong(8, nanos % NANOS_PER_SECOND);
+        long timeout = timeoutNanos == FOREVER ? 0 : address;
         try {
-            long result = Syscall.PPOLL.call(memory.address() + TIMESPEC_BYTES, size, timeout);
+            long result = Syscall.PPOLL.call(address + TIMESPEC_BYTES, size, timeout);
             return result == -Errno.EINTR ? 0 : (int) ErrnoException.check("ppoll", result);
         } finally {
             Reference.reachabilityFence(memory);
@@ -68,14 +68,17 @@ public final class Poll {
 
     /** Returns the events that the last wait found for an index. */
     public int events(int index) {
-        return memory.get(JAVA_SHORT, entry(index) + 6);
+        return memory.getShort(entry(index) + 6);
     }
 
-    private static long entry(int index) {
+    private static int entry(int index) {
         return TIMESPEC_BYTES + index * POLLFD_BYTES;
     }
 
-    private static MemorySegment allocate(int entries) {
-        return Arena.ofAuto().allocate(entry(entries), Long.BYTES);
+    private static ByteBuffer allocate(int entries) {
+        return Arena.ofAuto()
+                .allocate(entry(entries), Long.BYTES)
+                .asByteBuffer()
+                .order(ByteOrder.nativeOrder());
     }
 }

@@ -434,7 +434,19 @@ public final class AdverbSocketChannel extends AbstractChannel implements Socket
         @Override
         public void onProgress(ByteStream stream) {
             IOException failure = stream.failure();
-            read(stream, failure != null || (stream.isHalted() && wouldFailedWriteClose()));
+            // A channel that is about to be closed by a failure gets its last bytes unasked.
+            boolean lastChance = failure != null || (stream.isHalted() && wouldFailedWriteClose());
+            reading = true;
+            if (reader.isRequested() && stream.unreadBytes() > 0) {
+                reader.read(stream);
+            }
+            while (lastChance && stream.unreadBytes() > 0) {
+                reader.read(stream);
+            }
+            reading = false;
+            if (reader.isRequested() && stream.unreadBytes() > 0) {
+                advanceSoon();
+            }
             if (open && failure != null) {
                 session().onFailureReported();
                 pipeline().fireExceptionCaught(failure);
@@ -484,21 +496,6 @@ public final class AdverbSocketChannel extends AbstractChannel implements Socket
         private boolean wouldFailedWriteClose() {
             ChannelOutboundBuffer flushed = outboundBuffer();
             return flushed != null && !flushed.isEmpty() && config.isAutoClose();
-        }
-
-        /** Reads if asked to. A channel that is about to be closed by a failure gets its last bytes unasked. */
-        private void read(ByteStream stream, boolean lastChance) {
-            reading = true;
-            if (reader.isRequested() && stream.unreadBytes() > 0) {
-                reader.read(stream);
-            }
-            while (lastChance && stream.unreadBytes() > 0) {
-                reader.read(stream);
-            }
-            reading = false;
-            if (reader.isRequested() && stream.unreadBytes() > 0) {
-                advanceSoon();
-            }
         }
 
         private void reportInputEnd() {

@@ -254,6 +254,7 @@ final class ByteStream {
         if (returnDue && credits > (creditsToReturn > 0 ? 0 : 1) && hasSendRoom()) {
             stamp(batch.write(outbox.posted()), Protocol.DATA);
         }
+        assert credits >= 0 && sendsInFlight <= DEPTH : credits + " credits, " + sendsInFlight + " sends in flight";
         post(batch);
     }
 

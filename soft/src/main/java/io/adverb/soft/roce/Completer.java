@@ -5,6 +5,7 @@ import io.adverb.Status;
 import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.QueuePairCounters;
 import io.adverb.soft.memory.MemoryFault;
+import io.adverb.soft.queue.OutOfLine;
 import io.adverb.soft.queue.SendEntry;
 import io.adverb.soft.wire.Opcode;
 import io.adverb.soft.wire.Packet;
@@ -12,13 +13,15 @@ import io.adverb.soft.wire.Psn;
 import io.adverb.soft.wire.Syndrome;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the responses to a reliable requester's packets. Every response also acknowledges the packets before it, but one that
  * passes an unanswered read or atomic shows a loss, as in check_psn of Linux's rxe_comp.c. NAKs map to statuses as in its
  * check_ack.
  */
-final class Completer {
+final class Completer implements Runnable {
     private final ReliableRequester requester;
     private final RoceQueuePair queuePair;
     private final QueuePairCounters counters;
@@ -27,6 +30,7 @@ final class Completer {
     private long missingPsn = -1;
 
     private long beyondMissingPsn;
+    private @Nullable Packet response;
 
     Completer(ReliableRequester requester) {
         this.requester = requester;
@@ -35,6 +39,13 @@ final class Completer {
     }
 
     void onResponse(Packet packet) {
+        response = packet;
+        OutOfLine.run(this);
+    }
+
+    @Override
+    public void run() {
+        Packet packet = Objects.requireNonNull(response);
         long psn = requester.ackedPsn + Psn.distance((int) requester.ackedPsn, packet.psn);
         boolean acknowledgement = packet.opcode.kind == Opcode.Kind.ACKNOWLEDGE;
         // A NAK names the packet that the peer wants, which after a reordering may be one not yet sent.

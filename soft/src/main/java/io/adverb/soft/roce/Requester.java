@@ -77,27 +77,28 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
             long offset = start;
             do {
                 int bytes = (int) Math.min(end - offset, mtuBytes);
-                Packet packet =
-                        describe(entry, opcodeOf(entry, offset == 0, offset + bytes == entry.lengthBytes), bytes);
+                Opcode opcode = opcodeOf(entry, offset == 0, offset + bytes == entry.lengthBytes);
+                Packet packet = queuePair.beginPacket(opcode, (int) nextPsn, bytes);
+                packet.solicited = entry.has(WorkRequest.SOLICITED)
+                        && opcode.has(Opcode.LAST)
+                        && (opcode.kind == Opcode.Kind.SEND || opcode.has(Opcode.IMMEDIATE));
+                if (opcode.isExtended()) {
+                    describeExtensions(entry, packet);
+                }
                 packet.ackRequested = asksForAck && offset + bytes == end;
                 transport.reserve(destination.flow);
-                gather(entry, offset, packet, end - offset, offset == start);
+                if (entry.inline) {
+                    MemorySegment.copy(entry.inlineData, offset, packet.buffer, packet.payloadOffset, bytes);
+                } else {
+                    queuePair.context.keys.gather(
+                            entry, offset, packet.buffer, packet.payloadOffset, bytes, end - offset, offset == start);
+                }
                 transport.commit(destination);
                 offset += bytes;
                 nextPsn++;
             } while (offset < end);
         } catch (MemoryFault fault) {
             entry.fail(Status.LOCAL_PROTECTION_ERROR, fault);
-        }
-    }
-
-    private void gather(SendEntry entry, long offset, Packet packet, long burstBytes, boolean startsBurst)
-            throws MemoryFault {
-        if (entry.inline) {
-            MemorySegment.copy(entry.inlineData, offset, packet.buffer, packet.payloadOffset, packet.payloadBytes);
-        } else {
-            queuePair.context.keys.gather(
-                    entry, offset, packet.buffer, packet.payloadOffset, packet.payloadBytes, burstBytes, startsBurst);
         }
     }
 
@@ -110,17 +111,6 @@ abstract sealed class Requester permits ReliableRequester, UnreliableRequester {
         }
         return Opcode.of(
                 queuePair.service, entry.operation == Operation.SEND ? Opcode.Kind.SEND : Opcode.Kind.WRITE, shape);
-    }
-
-    private Packet describe(SendEntry entry, Opcode opcode, int bytes) {
-        Packet packet = queuePair.beginPacket(opcode, (int) nextPsn, bytes);
-        packet.solicited = entry.has(WorkRequest.SOLICITED)
-                && opcode.has(Opcode.LAST)
-                && (opcode.kind == Opcode.Kind.SEND || opcode.has(Opcode.IMMEDIATE));
-        if (opcode.isExtended()) {
-            describeExtensions(entry, packet);
-        }
-        return packet;
     }
 
     private void describeExtensions(SendEntry entry, Packet packet) {

@@ -45,6 +45,7 @@ abstract sealed class Responder permits ReliableResponder, UnreliableResponder, 
      */
     final boolean place(Packet packet) throws ResponderError {
         Opcode opcode = packet.opcode;
+        assert opcode.kind == Opcode.Kind.SEND || opcode.kind == Opcode.Kind.WRITE;
         boolean first = opcode.has(Opcode.FIRST);
         boolean last = opcode.has(Opcode.LAST);
         if (openKind != (first ? null : opcode.kind)) {

@@ -88,8 +88,36 @@ public final class Packet {
         psn = (int) rest & Psn.MASK;
         buffer = from.segment();
         payloadOffset = offset + known.headerBytes;
-        if (known.isExtended()) {
-            readExtensions(from, offset + Opcode.BTH_BYTES);
+        if (!known.isExtended()) {
+            return true;
+        }
+        long at = offset + Opcode.BTH_BYTES;
+        if (opcode.has(Opcode.FETH)) {
+            expected = from.intAt(at);
+            at += Integer.BYTES;
+        }
+        if (opcode.has(Opcode.DETH)) {
+            queueKey = from.intAt(at);
+            sourceQueuePair = from.intAt(at + 4) & Psn.MASK;
+        } else if (opcode.has(Opcode.RETH | Opcode.ATOMIC_ETH)) {
+            remoteAddress = from.longAt(at);
+            remoteKey = from.intAt(at + 8);
+            if (opcode.has(Opcode.RETH)) {
+                remoteBytes = Integer.toUnsignedLong(from.intAt(at + 12));
+            } else {
+                operand = from.longAt(at + 12);
+                expected = from.longAt(at + 20);
+            }
+        } else if (opcode.has(Opcode.AETH)) {
+            int word = from.intAt(at);
+            syndrome = word >>> 24 & 0x7f;
+            messageNumber = word & Psn.MASK;
+            if (opcode.has(Opcode.ATOMIC_ACK_ETH)) {
+                original = from.longAt(at + 4);
+            }
+        }
+        if (opcode.has(Opcode.IMMEDIATE | Opcode.INVALIDATE)) {
+            immediate = from.intAt(payloadOffset - 4);
         }
         return true;
     }
@@ -128,36 +156,6 @@ public final class Packet {
 
     private int padBytes() {
         return -payloadBytes & 3;
-    }
-
-    private void readExtensions(PacketBuffer from, long at) {
-        if (opcode.has(Opcode.FETH)) {
-            expected = from.intAt(at);
-            at += Integer.BYTES;
-        }
-        if (opcode.has(Opcode.DETH)) {
-            queueKey = from.intAt(at);
-            sourceQueuePair = from.intAt(at + 4) & Psn.MASK;
-        } else if (opcode.has(Opcode.RETH | Opcode.ATOMIC_ETH)) {
-            remoteAddress = from.longAt(at);
-            remoteKey = from.intAt(at + 8);
-            if (opcode.has(Opcode.RETH)) {
-                remoteBytes = Integer.toUnsignedLong(from.intAt(at + 12));
-            } else {
-                operand = from.longAt(at + 12);
-                expected = from.longAt(at + 20);
-            }
-        } else if (opcode.has(Opcode.AETH)) {
-            int word = from.intAt(at);
-            syndrome = word >>> 24 & 0x7f;
-            messageNumber = word & Psn.MASK;
-            if (opcode.has(Opcode.ATOMIC_ACK_ETH)) {
-                original = from.longAt(at + 4);
-            }
-        }
-        if (opcode.has(Opcode.IMMEDIATE | Opcode.INVALIDATE)) {
-            immediate = from.intAt(payloadOffset - 4);
-        }
     }
 
     private void writeExtensions(PacketBuffer to, long at) {

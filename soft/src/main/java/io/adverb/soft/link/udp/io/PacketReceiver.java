@@ -59,8 +59,36 @@ public final class PacketReceiver {
         crowded = backlog && count >= Math.min(2, capacity) && wasOverHalfFull(socket, count);
         backlog = count > 0;
         int packets = 0;
-        for (int i = 0; i < count; i++) {
-            packets += unpack(i, socket, receiver);
+        for (int datagram = 0; datagram < count; datagram++) {
+            int offset = datagram * DATAGRAM_BYTES;
+            int bytes = datagrams.receivedBytes(datagram);
+            if (bytes == 0 || datagrams.wasTruncated(datagram)) {
+                counters.increment(Counter.DROPPED_BAD_LENGTH);
+                packets++;
+                continue;
+            }
+            if (socket.takeOwnDatagram(buffer, offset, bytes)) {
+                packets++;
+                continue;
+            }
+            int segmentBytes = readEnvelope(datagram, socket, bytes);
+            icrc.address(envelope.source, datagrams.peerPort(datagram), envelope.destination);
+            int position = 0;
+            for (int end = offset + bytes; offset < end && !closed; offset += segmentBytes, position++) {
+                int packetBytes = Math.min(segmentBytes, end - offset) - Icrc.BYTES;
+                if (!isPacketLength(packetBytes)) {
+                    counters.increment(Counter.DROPPED_BAD_LENGTH);
+                    continue;
+                }
+                envelope.ipId = icrc.findId(offset, packetBytes, position);
+                if (envelope.ipId == IcrcCalculator.NO_ID) {
+                    counters.increment(Counter.DROPPED_BAD_ICRC);
+                } else if (!socket.divert(buffer, offset, packetBytes, envelope)) {
+                    counters.increment(Counter.PACKETS_RECEIVED);
+                    receiver.onPacket(buffer, offset, packetBytes, envelope);
+                }
+            }
+            packets += position;
         }
         return packets;
     }
@@ -77,36 +105,6 @@ public final class PacketReceiver {
             readBytes += datagrams.receivedBytes(i);
         }
         return memory.read(socket.descriptor()) && memory.usedBytes() + readBytes > memory.capacityBytes() / 2;
-    }
-
-    private int unpack(int datagram, ReceiveSocket socket, Receiver receiver) {
-        int offset = datagram * DATAGRAM_BYTES;
-        int bytes = datagrams.receivedBytes(datagram);
-        if (bytes == 0 || datagrams.wasTruncated(datagram)) {
-            counters.increment(Counter.DROPPED_BAD_LENGTH);
-            return 1;
-        }
-        if (socket.takeOwnDatagram(buffer, offset, bytes)) {
-            return 1;
-        }
-        int segmentBytes = readEnvelope(datagram, socket, bytes);
-        icrc.address(envelope.source, datagrams.peerPort(datagram), envelope.destination);
-        int position = 0;
-        for (int end = offset + bytes; offset < end && !closed; offset += segmentBytes, position++) {
-            int packetBytes = Math.min(segmentBytes, end - offset) - Icrc.BYTES;
-            if (!isPacketLength(packetBytes)) {
-                counters.increment(Counter.DROPPED_BAD_LENGTH);
-                continue;
-            }
-            envelope.ipId = icrc.findId(offset, packetBytes, position);
-            if (envelope.ipId == IcrcCalculator.NO_ID) {
-                counters.increment(Counter.DROPPED_BAD_ICRC);
-            } else if (!socket.divert(buffer, offset, packetBytes, envelope)) {
-                counters.increment(Counter.PACKETS_RECEIVED);
-                receiver.onPacket(buffer, offset, packetBytes, envelope);
-            }
-        }
-        return position;
     }
 
     public static boolean isPacketLength(int bytes) {
