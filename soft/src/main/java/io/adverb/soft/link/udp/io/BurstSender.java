@@ -25,6 +25,9 @@ public final class BurstSender {
     /** The largest UDP payload over IPv4. */
     private static final int MAX_BURST_BYTES = 65507;
 
+    /** The JDK's CRC takes the bytes before and after a multiple of 16 one by one, and full packets are such a multiple. */
+    private static final int BURST_ALIGNMENT_BYTES = 64;
+
     /** An ICMP error for an earlier packet fails the next send once, whatever its destination. */
     private static final int ATTEMPTS = 3;
 
@@ -63,8 +66,12 @@ public final class BurstSender {
         }
         int wireBytes = packetBytes + Icrc.BYTES;
         // Flush between bursts where possible, since cutting one in two costs a further trip through the network stack.
-        boolean endsBurst = usedBytes > BUFFER_BYTES - MAX_BURST_BYTES && !bursts[burstCount - 1].hasRoomFor(wireBytes);
-        if (endsBurst || usedBytes + wireBytes > BUFFER_BYTES || burstCount == MAX_BURSTS) {
+        boolean endsBurst = burstCount > 0 && !bursts[burstCount - 1].hasRoomFor(wireBytes);
+        if (endsBurst) {
+            bursts[burstCount - 1].isClosed = true;
+            usedBytes = (usedBytes + BURST_ALIGNMENT_BYTES - 1) & -BURST_ALIGNMENT_BYTES;
+        }
+        if (usedBytes > BUFFER_BYTES - (endsBurst ? MAX_BURST_BYTES : wireBytes) || burstCount == MAX_BURSTS) {
             flush();
         }
         reservedBytes = packetBytes;
@@ -197,6 +204,7 @@ public final class BurstSender {
         int segmentBytes;
         int bytes;
         int packets;
+        boolean isClosed;
 
         void start(UdpFlow flow, int slot, int offset, int segmentBytes) {
             this.flow = flow;
@@ -205,6 +213,7 @@ public final class BurstSender {
             this.segmentBytes = segmentBytes;
             bytes = 0;
             packets = 0;
+            isClosed = false;
         }
 
         UdpFlow flow() {
@@ -212,7 +221,8 @@ public final class BurstSender {
         }
 
         boolean hasRoomFor(int wireBytes) {
-            return wireBytes <= segmentBytes
+            return !isClosed
+                    && wireBytes <= segmentBytes
                     && bytes == packets * segmentBytes
                     && packets < MAX_BURST_PACKETS
                     && bytes + wireBytes <= MAX_BURST_BYTES;
