@@ -45,6 +45,10 @@ final class YeahController {
     /** A test for a competitor gives up our share for some rounds, so a loss leads to one only after so many more. */
     private static final int ROUNDS_BETWEEN_TESTS = 12;
 
+    // Each test that finds a competitor puts the next one off, or a third of the time beside Cubic would go on tests.
+    private static final int BACK_OFF_STEP_ROUNDS = 8;
+    private static final int MOST_BACK_OFF_ROUNDS = 32;
+
     /** Scalable TCP's growth: a hundredth in each round trip. */
     private static final int SCALABLE_DIVISOR = 100;
 
@@ -65,6 +69,9 @@ final class YeahController {
     private static final double PACKETS_GROWN_WHILE_COMPETING = 1.5;
 
     private static final double DELAY_LEFT_BY_ANOTHERS_TEST = 0.87;
+
+    /** Less than a competitor leaves when it shrinks its window for a loss. */
+    private static final double DELAY_LEFT_BY_A_DEPARTURE = 0.5;
 
     /** A test goes on while each round leaves less than this of the delay, since other flows are joining in. */
     private static final double DELAY_LEFT_WHILE_DRAINING = 0.97;
@@ -97,6 +104,10 @@ final class YeahController {
     private int emptyRounds;
 
     private long roundsSinceTest;
+
+    /** How many more rounds a test must wait, because the last ones found a competitor. */
+    private int testBackOffRounds;
+
     private long peakDelayNanos;
 
     private long baseNanos = UNKNOWN;
@@ -296,6 +307,7 @@ final class YeahController {
         } else if (delayNanos <= drainedNanos(nowNanos)) {
             renoWindowBytes = testFollowsLoss ? renoWindowBytes : 0;
             mode = Mode.FAST;
+            testBackOffRounds = 0;
         } else {
             onQueueStays(delayNanos, lastDelayNanos);
         }
@@ -311,13 +323,16 @@ final class YeahController {
         roundsSinceTest++;
         if (mode == Mode.COMPETING) {
             peakDelayNanos = Math.max(peakDelayNanos, delayNanos);
-            if ((double) delayNanos < (double) peakDelayNanos * DELAY_LEFT_BY_ANOTHERS_TEST) {
+            double leftShare =
+                    roundsSinceTest < testBackOffRounds ? DELAY_LEFT_BY_A_DEPARTURE : DELAY_LEFT_BY_ANOTHERS_TEST;
+            if ((double) delayNanos < (double) peakDelayNanos * leftShare) {
                 // It may be a flow like this one that has made room, and its test succeeds only if we join in.
                 decongest(windowBytes);
             }
         } else if (roundsSinceTest >= ROUNDS_THAT_SHOW_A_COMPETITOR
                 && (double) delayNanos >= (double) lastDelayNanos * DELAY_LEFT_WHILE_DRAINING) {
             mode = Mode.COMPETING;
+            testBackOffRounds = Math.min(testBackOffRounds + BACK_OFF_STEP_ROUNDS, MOST_BACK_OFF_ROUNDS);
             windowBytes = Math.clamp(renoWindowBytes, windowBytes, MOST_WINDOW_BYTES);
             renoWindowBytes = 0;
             peakDelayNanos = 0;
@@ -362,7 +377,7 @@ final class YeahController {
         if (mode == Mode.DECONGESTING) {
             // A resent flight often meets the queue that was full, and that is the same congestion.
             renoWindowBytes *= testFollowsLoss ? 1 : KEPT_WHILE_COMPETING;
-        } else if (roundsSinceTest >= ROUNDS_BETWEEN_TESTS) {
+        } else if (roundsSinceTest >= ROUNDS_BETWEEN_TESTS + testBackOffRounds) {
             decongest(keptBytes);
         }
         testFollowsLoss = true;

@@ -26,6 +26,14 @@ class YeahControllerTest {
     }
 
     @Test
+    void aCompetitorThatWasJustFoundIsNotTestedAgainUntilItsQueueHalves() {
+        rounds(100, 10_000, 10_000, 10_000, 10_000, 10_000, 10_000, 10_000, 7_000);
+        assertThat(controller.mode()).isEqualTo(Mode.COMPETING);
+        rounds(4_000);
+        assertThat(controller.mode()).isEqualTo(Mode.DECONGESTING);
+    }
+
+    @Test
     void aLossInTheFirstFlightShrinksTheWindowAndLeavesItToDouble() {
         controller.onLoss(nowNanos);
         assertThat(controller.windowBytes()).isEqualTo(8 * PACKET_BYTES);
