@@ -59,7 +59,9 @@ final class Completer implements Runnable {
         boolean plainAck = acknowledgement && Syndrome.isAck(packet.syndrome);
         if (!requester.acknowledgeBefore(plainAck ? psn + 1 : psn)) {
             onGap(packet, psn);
-        } else if (!plainAck && requester.hasOutstanding()) {
+        } else if (plainAck) {
+            requester.retransmission.onAck();
+        } else if (requester.hasOutstanding()) {
             if (acknowledgement) {
                 onNak(packet.syndrome);
             } else {

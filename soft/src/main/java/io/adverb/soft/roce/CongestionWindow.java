@@ -21,6 +21,9 @@ final class CongestionWindow {
     /** The first flight goes in small bursts, each with its ACK, so that one of them shows the round trip without our queue. */
     private static final int FIRST_BURST_BYTES = 10 << 10;
 
+    /** Each gap takes a round trip to fill, and on a short path most of that is the two ends' work on a burst. */
+    private static final int MOST_LOSSY_BURST_BYTES = RoceQueuePair.BURST_BYTES / 2;
+
     private static final int LEAST_ACKS_IN_A_WINDOW = 4;
     private static final long MOST_BYTES_PER_ACK = 256 << 10;
     private static final int USUAL_READ_PART_BYTES = 64 << 10;
@@ -158,6 +161,11 @@ final class CongestionWindow {
         followController();
     }
 
+    /** Tells whether the window is still doubling though a queue has formed. */
+    boolean hasOvershot() {
+        return controller.mode() == YeahController.Mode.SLOW_START && controller.latestDelayNanos() > 0;
+    }
+
     private boolean isMeasured() {
         return controller.standingNanos() > 0;
     }
@@ -196,6 +204,7 @@ final class CongestionWindow {
                 ? windowBytes
                 : windowBytes / LEAST_BURSTS_IN_A_WINDOW;
         long pacedBytes = isMeasured() ? Pacer.burstBytes(nanosPerByte) : FIRST_BURST_BYTES;
-        burstBytes = Math.clamp(Math.min(partBytes, pacedBytes), 1, RoceQueuePair.BURST_BYTES);
+        int mostBytes = roundTrip.isLossy(transport.nowNanos) ? MOST_LOSSY_BURST_BYTES : RoceQueuePair.BURST_BYTES;
+        burstBytes = Math.clamp(Math.min(partBytes, pacedBytes), 1, mostBytes);
     }
 }

@@ -36,6 +36,15 @@ final class ReliableRequester extends Requester {
     /** The end of the last packet that asked for an answer. */
     private long askedPsn;
 
+    /** Where a resend skips ahead to {@link #highestPsn}. */
+    private long resendEndPsn = GapRepair.WHOLE_FLIGHT;
+
+    /** What {@link #countedFromPsn} becomes at that skip. */
+    private long resendDepartedPsn;
+
+    /** Outstanding packets before this one take no room in the window. */
+    private long countedFromPsn;
+
     private int readsInFlight;
 
     private long flightBytes;
@@ -51,6 +60,8 @@ final class ReliableRequester extends Requester {
         ackedPsn = psn;
         highestPsn = psn;
         askedPsn = psn;
+        countedFromPsn = 0;
+        resendEndPsn = GapRepair.WHOLE_FLIGHT;
         timed.restart(psn);
         readParts.clear();
         cursor = queue.head;
@@ -85,9 +96,9 @@ final class ReliableRequester extends Requester {
 
             boolean asksForAck = true;
             if (entry.isMessage()) {
-                // A resend stops where the first sending did, and asks for an ACK there.
+                // A resend stops where its run or the first sending did, and asks for an ACK there.
                 long resentBytes = nextPsn < highestPsn
-                        ? (highestPsn - nextPsn) * queuePair.packetCostBytes(entry.lengthBytes)
+                        ? (Math.min(highestPsn, resendEndPsn) - nextPsn) * queuePair.packetCostBytes(entry.lengthBytes)
                         : room;
                 long mostBytes = Math.min(Math.min(room, resentBytes), budgetBytes);
                 asksForAck = entry.packets == 1 ? needsOwnAck(entry, mostBytes) : !canShareAck(entry, mostBytes, room);
@@ -103,6 +114,12 @@ final class ReliableRequester extends Requester {
                         Counter.PACKETS_RESENT, entry.isMessage() ? Math.min(nextPsn, highestPsn) - before : 1);
             }
             onSent(before, costBytes, asksForAck);
+            if (nextPsn >= resendEndPsn) {
+                // All else waits for this run, so it leaves now and not with the next burst.
+                endResend();
+                budgetBytes = 0;
+                transport.listenNext();
+            }
         }
         if (!windowShut) {
             window.leaveLine(this);
@@ -161,8 +178,21 @@ final class ReliableRequester extends Requester {
         advance(answered, flightBytesOf(entry, ackedPsn, answered));
     }
 
-    /** Makes the oldest outstanding packet the next to be sent. */
-    void goBack() {
+    /** Tells whether a part of the flight can be sent again alone. Responses after a gap are not kept, so reads cannot. */
+    boolean canResendPart() {
+        return nextPsn == highestPsn && readsInFlight == 0;
+    }
+
+    /**
+     * Makes the oldest outstanding packet the next to be sent.
+     *
+     * @param endPsn where to go on with new packets instead, or {@link GapRepair#WHOLE_FLIGHT}
+     * @param departedPsn the packets that are then skipped count as in flight only from here, so that the stream goes on
+     */
+    void goBack(long endPsn, long departedPsn) {
+        resendEndPsn = endPsn;
+        resendDepartedPsn = departedPsn;
+        countedFromPsn = 0;
         abandonFlight();
         nextPsn = ackedPsn;
         cursor = queue.head;
@@ -174,21 +204,7 @@ final class ReliableRequester extends Requester {
      * sent again, and draws a NAK if any before it was lost. This does nothing if a read or an atomic is outstanding.
      */
     void resumeFlight() {
-        long newestPsn = highestPsn - 1;
-        long foundBytes = 0;
-        long index = queue.head;
-        for (long psn = nextPsn; psn < newestPsn; index++) {
-            SendEntry entry = queue.at(index);
-            if (entry.status != Status.SUCCESS || (entry.packets > 0 && !entry.isMessage())) {
-                return;
-            }
-            long toPsn = Math.clamp(entry.endPsn(), psn, newestPsn);
-            foundBytes += (toPsn - psn) * queuePair.packetCostBytes(entry.lengthBytes);
-            psn = toPsn;
-        }
-        flightBytes += foundBytes;
-        queuePair.window().onFound(foundBytes);
-        nextPsn = Math.max(nextPsn, newestPsn);
+        skipTo(highestPsn - 1);
     }
 
     /** Fails the oldest request, and with it the queue pair. */
@@ -333,7 +349,8 @@ final class ReliableRequester extends Requester {
 
     /** After going back, a late response may cover packets that are no longer counted as in flight. */
     private long flightBytesOf(SendEntry entry, long fromPsn, long toPsn) {
-        return Math.max(0, Math.min(toPsn, nextPsn) - fromPsn) * queuePair.packetCostBytes(entry.lengthBytes);
+        long packets = Math.min(toPsn, nextPsn) - Math.max(fromPsn, countedFromPsn);
+        return Math.max(0, packets) * queuePair.packetCostBytes(entry.lengthBytes);
     }
 
     private void advance(long psn, long deliveredBytes) {
@@ -346,6 +363,9 @@ final class ReliableRequester extends Requester {
         long packets = psn - ackedPsn;
         ackedPsn = psn;
         nextPsn = Math.max(nextPsn, psn);
+        if (nextPsn >= resendEndPsn) {
+            endResend();
+        }
         retransmission.onProgress(packets);
         retire();
         // Only if there is something to send, since taking a turn would also send a held ACK.
@@ -373,6 +393,37 @@ final class ReliableRequester extends Requester {
         }
         cursor = Math.max(cursor, queue.head);
         queue.checkDrained();
+    }
+
+    private void endResend() {
+        resendEndPsn = GapRepair.WHOLE_FLIGHT;
+        long departedPsn = Math.max(nextPsn, resendDepartedPsn);
+        if (skipTo(departedPsn)) {
+            long departedBytes = flightBytes;
+            flightBytes = 0;
+            countedFromPsn = departedPsn;
+            queuePair.window().onAbandoned(departedBytes);
+            skipTo(highestPsn);
+        }
+    }
+
+    /** Counts the packets before a PSN as in flight again, unless a read, an atomic or a failed request is among them. */
+    private boolean skipTo(long endPsn) {
+        long foundBytes = 0;
+        long index = queue.head;
+        for (long psn = nextPsn; psn < endPsn; index++) {
+            SendEntry entry = queue.at(index);
+            if (entry.status != Status.SUCCESS || (entry.packets > 0 && !entry.isMessage())) {
+                return false;
+            }
+            long toPsn = Math.clamp(entry.endPsn(), psn, endPsn);
+            foundBytes += (toPsn - psn) * queuePair.packetCostBytes(entry.lengthBytes);
+            psn = toPsn;
+        }
+        flightBytes += foundBytes;
+        queuePair.window().onFound(foundBytes);
+        nextPsn = Math.max(nextPsn, endPsn);
+        return true;
     }
 
     private void abandonFlight() {

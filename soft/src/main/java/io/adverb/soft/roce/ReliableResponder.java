@@ -34,6 +34,7 @@ final class ReliableResponder extends Responder {
 
     private final PendingResponses responses = new PendingResponses(this);
     private final AtomicResults atomicResults = new AtomicResults();
+    private final ReorderQueue early;
 
     /** The syndrome to send, which waits for earlier responses since it would tell the requester that they were lost. */
     private int owed = NOTHING;
@@ -46,11 +47,15 @@ final class ReliableResponder extends Responder {
     /** How far ahead the last packet was, since the expected one was refused or found missing; else 0. */
     private int lastAhead;
 
+    /** Until a packet has come in sequence, any other may be left over from before the queue pair was reset. */
+    private boolean hasAccepted;
+
     private boolean refusedForNow;
     private @Nullable ResponderError fatal;
 
     ReliableResponder(RoceQueuePair queuePair) {
         super(queuePair);
+        early = new ReorderQueue(transport.reorderPool);
     }
 
     @Override
@@ -61,13 +66,17 @@ final class ReliableResponder extends Responder {
         }
         int ahead = Psn.distance(expectedPsn, packet.psn);
         if (ahead > 0) {
-            onOutOfSequence(ahead);
+            onOutOfSequence(packet, ahead);
         } else if (ahead < 0) {
             onDuplicate(packet);
         } else {
             try {
                 execute(packet);
+                if (!early.isEmpty()) {
+                    executeEarly();
+                }
             } catch (ResponderError refusal) {
+                early.clear();
                 fatal = refusal;
                 oweNow(refusal.cause.syndrome);
             }
@@ -98,7 +107,7 @@ final class ReliableResponder extends Responder {
     @Override
     void stop() {
         oweUnaskedAck();
-
+        early.clear();
         if (!responses.isEmpty()) {
             responses.clear();
             forgetOwed();
@@ -176,6 +185,15 @@ final class ReliableResponder extends Responder {
         forgetOwed();
     }
 
+    /** Goes on with the packets that came before their turn. The requester is waiting to hear how far they reach. */
+    private void executeEarly() throws ResponderError {
+        for (Packet next = early.take(expectedPsn); next != null; next = early.take(expectedPsn)) {
+            next.ackRequested = true;
+            execute(next);
+            queuePair.schedule();
+        }
+    }
+
     private void forgetOwed() {
         owed = NOTHING;
         unacknowledged = false;
@@ -185,6 +203,7 @@ final class ReliableResponder extends Responder {
     private void executeMessage(Packet packet) throws ResponderError {
         if (!place(packet)) {
             refusedForNow = true;
+            early.clear();
             oweNow(Syndrome.RNR | queuePair.settings().rnrTimerCode);
             return;
         }
@@ -207,6 +226,7 @@ final class ReliableResponder extends Responder {
         expectedPsn = Psn.plus(expectedPsn, packets);
         lastAhead = 0;
         refusedForNow = false;
+        hasAccepted = true;
         if (endsRequest) {
             messageNumber = Psn.plus(messageNumber, 1);
         }
@@ -229,8 +249,12 @@ final class ReliableResponder extends Responder {
         return 0;
     }
 
-    private void onOutOfSequence(int ahead) {
+    private void onOutOfSequence(Packet packet, int ahead) {
         queuePair.counters.increment(Counter.OUT_OF_SEQUENCE_REQUESTS);
+        Opcode.Kind kind = packet.opcode.kind;
+        if (hasAccepted && !refusedForNow && (kind == Opcode.Kind.SEND || kind == Opcode.Kind.WRITE)) {
+            early.keep(packet, ahead);
+        }
         // One NAK for each gap, and another only if the PSNs start over, which means that the repair was lost too.
         if (!refusedForNow && (lastAhead == 0 || ahead < lastAhead)) {
             oweNow(Syndrome.SEQUENCE_ERROR);

@@ -26,6 +26,7 @@ final class Retransmission {
     private final RoceTransport transport;
     private final Timer timer;
     private final Timer receiverWait;
+    private final GapRepair repair = new GapRepair();
     private long waitingSinceNanos;
     private long probeTimeoutNanos;
 
@@ -52,6 +53,9 @@ final class Retransmission {
     // How far the requester had come when it last went back for a reported loss, and when that was.
     private long wentBackFromPsn;
     private long wentBackAtNanos;
+
+    /** The gap that an ACK has shown. A NAK for it follows if a later packet does, and is no news. */
+    private long nakDuePsn = NEVER;
 
     /** When the wait began that led to the current probe. */
     private long probedSinceNanos = NEVER;
@@ -126,6 +130,7 @@ final class Retransmission {
             }
         }
         lossUnproven = false;
+        repair.onProgress(requester.ackedPsn);
         if (probedSinceNanos != NEVER) {
             lastTimeoutNanos = transport.nowNanos - probedSinceNanos;
             lastTimeoutEndNanos = transport.nowNanos;
@@ -142,22 +147,42 @@ final class Retransmission {
         }
     }
 
+    /** Hears a plain ACK, after the progress that it made. */
+    void onAck() {
+        if (repair.showsGap(requester.ackedPsn) && !isTooSoon()) {
+            onLoss();
+            nakDuePsn = requester.ackedPsn;
+        }
+    }
+
     /**
      * Goes back because the peer is known to lack a packet, unless that news is older than the last resending. Reordering
      * draws many such reports from one flight, and a new flight for each would multiply without end.
      */
     void onLoss() {
-        CongestionWindow window = queuePair.window();
-        window.onGap();
+        if (nakDuePsn == requester.ackedPsn) {
+            nakDuePsn = NEVER;
+            return;
+        }
+        // Slow start ends in a queue that has dropped up to half of the flight, in as many gaps.
+        boolean resendsPart =
+                requester.canResendPart() && !queuePair.window().hasOvershot() && !repair.isRunLost(requester.ackedPsn);
+        if (!repair.isFurtherGap(requester.ackedPsn)) {
+            queuePair.window().onGap();
+        }
         lossUnproven = false;
-        if (requester.ackedPsn < wentBackFromPsn
-                && transport.nowNanos - wentBackAtNanos < window.roundTrip.soonestAnswerNanos()) {
+        if (isTooSoon()) {
             return;
         }
         wentBackFromPsn = requester.highestPsn;
         wentBackAtNanos = transport.nowNanos;
         resendIsDue = true;
-        requester.goBack();
+        if (resendsPart) {
+            long endPsn = repair.plan(requester.ackedPsn, requester.highestPsn);
+            requester.goBack(endPsn, repair.recoveryEndPsn());
+        } else {
+            goBack();
+        }
         requester.timed.onProvenLoss();
     }
 
@@ -182,12 +207,24 @@ final class Retransmission {
         probedSinceNanos = NEVER;
         timer.suspend();
         receiverWait.setAt(transport.nowNanos + waitNanos);
-        requester.goBack();
+        goBack();
     }
 
     void stop() {
         timer.cancel();
         receiverWait.cancel();
+        repair.cancel();
+    }
+
+    private boolean isTooSoon() {
+        return requester.ackedPsn < wentBackFromPsn
+                && transport.nowNanos - wentBackAtNanos
+                        < queuePair.window().roundTrip.soonestAnswerNanos();
+    }
+
+    private void goBack() {
+        repair.cancel();
+        requester.goBack(GapRepair.WHOLE_FLIGHT, 0);
     }
 
     private void restartTimer() {
@@ -229,7 +266,7 @@ final class Retransmission {
             // Other adapters answer only when asked, which a packet that is sent again always does.
             probing = true;
             restartTimer();
-            requester.goBack();
+            goBack();
             return;
         }
         if (!probing) {
@@ -250,6 +287,6 @@ final class Retransmission {
         probeTimeoutNanos = Math.min(LONGEST_PROBE_TIMEOUT_NANOS, probeTimeoutNanos * 2);
         backedOffNanos = requester.oldest().isMessage() ? 0 : probeTimeoutNanos;
         setTimer();
-        requester.goBack();
+        goBack();
     }
 }

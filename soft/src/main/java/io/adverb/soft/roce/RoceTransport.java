@@ -41,6 +41,7 @@ public final class RoceTransport {
     final Timers timers;
     final Counters counters;
     final Management management;
+    final ReorderQueue.Pool reorderPool = new ReorderQueue.Pool();
 
     // Reused for each packet.
     final MemorySegment scratch = Arena.ofAuto().allocate(QueuePair.DATAGRAM_HEADER_BYTES, Long.BYTES);
@@ -82,10 +83,6 @@ public final class RoceTransport {
 
     public long sentPackets() {
         return sentPackets;
-    }
-
-    public long sentPayloadBytes() {
-        return sentPayloadBytes;
     }
 
     public @Nullable RoceQueuePair find(int queuePairNumber) {

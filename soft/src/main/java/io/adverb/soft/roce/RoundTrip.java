@@ -22,10 +22,6 @@ final class RoundTrip {
     private long measuredAtNanos;
     private long lossyUntilNanos;
 
-    long smoothedNanos() {
-        return smoothedNanos;
-    }
-
     /** Returns a time within which nothing that arrives can be the answer to a packet. A NAK may outrun any ACK. */
     long soonestAnswerNanos() {
         return leastNanos == 0 ? FIRST_SOONEST_ANSWER_NANOS : leastNanos / 2;
@@ -33,8 +29,12 @@ final class RoundTrip {
 
     /** Returns how long to wait for an answer before probing. */
     long probeTimeoutNanos(long nowNanos) {
-        long floorNanos = nowNanos < lossyUntilNanos ? LEAST_LOSSY_TIMEOUT_NANOS : LEAST_TIMEOUT_NANOS;
+        long floorNanos = isLossy(nowNanos) ? LEAST_LOSSY_TIMEOUT_NANOS : LEAST_TIMEOUT_NANOS;
         return smoothedNanos == 0 ? FIRST_TIMEOUT_NANOS : floorNanos + smoothedNanos + 4 * deviationNanos;
+    }
+
+    boolean isLossy(long nowNanos) {
+        return nowNanos < lossyUntilNanos;
     }
 
     void onProvenLoss(long nowNanos) {
@@ -55,7 +55,7 @@ final class RoundTrip {
      * lengthen the next timeout. So there it counts only if nothing has been measured for several times as long.
      */
     void onSuspected(long nanos, long nowNanos) {
-        if (nowNanos >= lossyUntilNanos || nowNanos - measuredAtNanos > TIMEOUTS_THAT_OUTDATE * nanos) {
+        if (!isLossy(nowNanos) || nowNanos - measuredAtNanos > TIMEOUTS_THAT_OUTDATE * nanos) {
             smoothIn(nanos);
         }
     }

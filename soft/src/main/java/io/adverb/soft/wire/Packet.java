@@ -148,6 +148,11 @@ public final class Packet {
         }
     }
 
+    /** Copies the {@link #packetBytes} of a packet that has been read. */
+    public void copyTo(PacketBuffer to, long offset) {
+        MemorySegment.copy(buffer, payloadOffset - opcode.headerBytes, to.segment(), offset, packetBytes());
+    }
+
     @Override
     public String toString() {
         return opcode + " psn " + psn + " to 0x" + Integer.toHexString(destinationQueuePair) + ", " + payloadBytes

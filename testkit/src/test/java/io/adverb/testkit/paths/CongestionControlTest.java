@@ -155,6 +155,18 @@ class CongestionControlTest {
         assertThat(flow.resentShare()).as("with the overshoot of slow start").isLessThan(0.25);
     }
 
+    @Test
+    void randomLossOnAShortPathCostsLittleMoreThanTheLostPackets() {
+        sink.linkRate(8000, 4096 * KIB);
+        network.latency(Duration.ofNanos(15_000));
+        Rule loss = network.faults().drop(network.faults().atRate(0.01));
+        BulkFlow flow = add(WRITE);
+
+        assertThat(run(ofMillis(50))[0]).isGreaterThan(0.6 * 8000);
+        assertThat(loss.hits()).isGreaterThan(200);
+        assertThat(flow.resentShare()).isLessThan(0.06);
+    }
+
     /** The hosts take turns on one processor, so a round trip takes 0.6 ms with no queue. */
     @ParameterizedTest
     @EnumSource(names = {"WRITE", "READ"})

@@ -19,6 +19,7 @@ import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -115,7 +116,10 @@ class ReplayTest extends Script {
         load("rc-sequence-nak");
         recording.requests().remove(2);
         play(recording.requests());
-        expectSaid(recording.responses());
+        // Linux goes back over the three packets that we kept and it would not have, and each draws the last ACK again.
+        List<byte[]> responses = new ArrayList<>(recording.responses());
+        responses.addAll(Collections.nCopies(3, responses.getLast()));
+        expectSaid(responses);
         assertThat(landed(0, 6 * MTU)).isEqualTo(Frame.pattern(0, 6 * MTU));
     }
 

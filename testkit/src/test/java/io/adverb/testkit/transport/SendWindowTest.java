@@ -44,9 +44,10 @@ class SendWindowTest extends Script {
         List<SimulatedPacket> first = packets();
         pair.in(Frame.nak(Frame.NAK_SEQUENCE, 1));
         List<SimulatedPacket> flight = packets();
-        assertThat(flight.size()).isBetween(first.size() / 2, first.size() * 6 / 10);
+        assertThat(flight.subList(1, flight.size())).hasSizeBetween(first.size() / 2, first.size() * 6 / 10);
+        int lostPsn = flight.getFirst().psn();
         for (int loss = 0; loss < 40; loss++) {
-            pair.in(Frame.nak(Frame.NAK_SEQUENCE, flight.getFirst().psn()));
+            pair.in(Frame.nak(Frame.NAK_SEQUENCE, lostPsn));
             flight = packets();
         }
         assertThat(flight.size()).isEqualTo(2);

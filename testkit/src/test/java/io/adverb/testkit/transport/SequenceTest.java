@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 
 class SequenceTest extends Script {
     @Test
-    void naksAGapOnceAndKeepsNothingBeyondIt() {
+    void naksAGapOnceAndCarriesOutNothingBeyondIt() {
         TestedQueuePair pair = connect();
         pair.in(emptyWrite(0), Frame.write(2, BLANK, blankKey, 8), emptyWrite(3));
         expect("NAK_SEQUENCE 1");
@@ -19,10 +19,10 @@ class SequenceTest extends Script {
         expectNothingLanded();
         assertThat(count(Counter.OUT_OF_SEQUENCE_REQUESTS)).isEqualTo(3);
 
-        pair.in(emptyWrite(1), emptyWrite(2));
-        expect("ACK 2");
-        pair.in(emptyWrite(4));
-        expect("NAK_SEQUENCE 3");
+        pair.in(emptyWrite(1));
+        expect("ACK 4");
+        pair.in(emptyWrite(6));
+        expect("NAK_SEQUENCE 5");
         assertThat(count(Counter.SEQUENCE_NAKS_SENT)).isEqualTo(2);
     }
 
