@@ -1,5 +1,6 @@
 package io.adverb.soft.local;
 
+import io.adverb.soft.queue.OutOfLine;
 import static io.adverb.soft.local.RingLayout.ARMING;
 import static io.adverb.soft.local.RingLayout.DESTINATION_GID;
 import static io.adverb.soft.local.RingLayout.FIRST_POSITION;
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * The header and the rings that a peer's queue pair has offered. It lasts until the peer withdraws it, and keeps the places
  * that were reached in it, so a queue pair that is reset and connected again goes on from there.
  */
-final class PeerEnd {
+final class PeerEnd implements Runnable {
     /** Stands in while a queue pair has no peer. Its rings are always empty. */
     static final PeerEnd NONE = new PeerEnd();
 
@@ -140,6 +141,12 @@ final class PeerEnd {
 
     /** Has the peer look at all of this connection's header. */
     void ring() {
+        OutOfLine.run(this);
+    }
+
+    /** Rings, for {@link #ring}. */
+    @Override
+    public void run() {
         if (device != null) {
             device.ring(sourceQueuePair);
         }
