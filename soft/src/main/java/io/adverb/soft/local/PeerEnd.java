@@ -1,6 +1,5 @@
 package io.adverb.soft.local;
 
-import io.adverb.soft.queue.OutOfLine;
 import static io.adverb.soft.local.RingLayout.ARMING;
 import static io.adverb.soft.local.RingLayout.DESTINATION_GID;
 import static io.adverb.soft.local.RingLayout.FIRST_POSITION;
@@ -21,6 +20,7 @@ import static io.adverb.soft.local.RingLayout.SEND_PSN;
 import static io.adverb.soft.local.RingLayout.SOURCE_GID;
 import static io.adverb.soft.local.RingLayout.STATE;
 
+import io.adverb.soft.queue.OutOfLine;
 import io.adverb.soft.wire.Gid;
 import java.lang.foreign.Arena;
 import java.lang.invoke.VarHandle;
