@@ -4,11 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryType;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class ScopeWatchTest {
@@ -16,6 +19,7 @@ class ScopeWatchTest {
     private static final int BYTES = 2 * SLICES + 2;
 
     @Test
+    @Tag("slow")
     void memoryThatCannotBeClosedLeavesNothingBehind() {
         for (MemorySegment whole : List.of(
                 Arena.global().allocate(BYTES),
@@ -26,6 +30,7 @@ class ScopeWatchTest {
     }
 
     @Test
+    @Tag("slow")
     void aSliceCostsAHookOnlyIfNoneOfItsBytesWasWatchedBefore() {
         try (Arena arena = Arena.ofShared()) {
             MemorySegment whole = arena.allocate(BYTES);
@@ -68,8 +73,21 @@ class ScopeWatchTest {
         }
     }
 
+    /** The serial collector leaves some dead objects in place, except at every fourth full collection. */
     private static long liveBytes() {
-        System.gc();
-        return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+        long least = Long.MAX_VALUE;
+        for (int collection = 0; collection < 4; collection++) {
+            System.gc();
+            least = Math.min(least, bytesAfterCollection());
+        }
+        return least;
+    }
+
+    /** Unlike the heap's present use, this leaves out the allocation buffers that other threads have taken since. */
+    private static long bytesAfterCollection() {
+        return ManagementFactory.getMemoryPoolMXBeans().stream()
+                .filter(pool -> pool.getType() == MemoryType.HEAP)
+                .mapToLong(pool -> pool.getCollectionUsage().getUsed())
+                .sum();
     }
 }
