@@ -263,6 +263,10 @@ final class MessengerLoop {
             volunteer();
             found = turn(false) > 0;
             task = takeTask();
+            if (!tasks.isEmpty()) {
+                // The task may block, and a lead in the selector has not seen those behind it.
+                wakeWatchdog();
+            }
         }
         found |= task != null;
         runTasks(task, false);

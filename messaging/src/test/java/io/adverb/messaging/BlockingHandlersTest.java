@@ -2,11 +2,14 @@ package io.adverb.messaging;
 
 import static io.adverb.messaging.Messengers.ANY_PORT;
 import static io.adverb.messaging.Messengers.PATIENCE;
+import static io.adverb.messaging.Messengers.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -55,6 +58,31 @@ class BlockingHandlersTest {
         }
 
         assertThat(reliefsOf(server)).isBetween(1L, COUNT / 2L);
+    }
+
+    /** The waiter keeps the lead in its selector, where no completion comes to wake it. */
+    @Test
+    void aTaskThatBlocksAPollingThreadDoesNotHoldUpTheRestOfItsTurn() throws Exception {
+        Messenger messenger = messengers.open();
+        Pending<Boolean> awaited = new Pending<>(messenger.loop, true);
+        Thread waiter = Thread.startVirtualThread(awaited::join);
+        await(() -> waiter.getState() == Thread.State.WAITING);
+        // Time for the watchdog to go to sleep, which nothing shows.
+        for (long endNanos = System.nanoTime() + 100_000_000; System.nanoTime() < endNanos; ) {
+            messenger.poll();
+        }
+        CompletableFuture<Boolean> second = new CompletableFuture<>();
+        synchronized (messenger.loop) {
+            messenger.loop.execute(
+                    () -> second.completeOnTimeout(false, 10, TimeUnit.SECONDS).join());
+            messenger.loop.execute(() -> second.complete(true));
+        }
+        messenger.poll();
+        awaited.complete(true);
+
+        assertThat(second.get())
+                .as("the second task ran while the first blocked")
+                .isTrue();
     }
 
     private static long reliefsOf(Messenger messenger) {
