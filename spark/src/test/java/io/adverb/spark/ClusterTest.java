@@ -47,6 +47,11 @@ class ClusterTest {
     }
 
     @Test
+    void onOneHostWithSparksOwnDefaults() throws Exception {
+        check(List.of(), List.of("spark.shuffle.readHostLocalDisk=true"), "result.fromTheHostsFiles");
+    }
+
+    @Test
     @Tag("root")
     void acrossNamespacesWithAuthenticationAndEncryption() throws Exception {
         String printed = check(

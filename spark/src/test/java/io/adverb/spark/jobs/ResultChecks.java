@@ -88,6 +88,14 @@ record ResultChecks(JavaSparkContext spark, TaskLog tasks) {
                 .isEqualTo(tally(allRecords().map(r -> new Tuple2<>(r._1(), new Tuple2<>(r._2(), sums.get(r._1()))))));
     }
 
+    /** By default Spark opens the files of another executor on the same host. */
+    void fromTheHostsFiles() throws Exception {
+        assertThat(new HashMap<>(records(spark).reduceByKey(Long::sum, 5).collectAsMap()))
+                .isEqualTo(sums());
+        assertThat(tasks.fetchFailures()).isEmpty();
+        assertThat(tasks.total(ShuffleReadMetrics::localBlocksFetched)).isEqualTo(MAPS * 5);
+    }
+
     /** Counting tells a value from a combiner. No public transformation both aggregates and orders. */
     void aggregateInOrder() throws Exception {
         List<Tuple2<Integer, Long>> counts = new TreeMap<>(allRecords().collect(groupingBy(Tuple2::_1, counting())))
