@@ -44,6 +44,7 @@ public final class CompletionRing {
     private final EventListener events;
     private final Counters counters;
     private final AtomicBoolean holdsAny = new AtomicBoolean();
+    private final Runnable pollMembers = this::pollMembers;
 
     private int capacity;
     private long[] words;
@@ -137,22 +138,27 @@ public final class CompletionRing {
     @SuppressWarnings("ReferenceEquality")
     private int pollAll(CompletionRecord[] records, int limit) {
         pollerCount = holdsAny() ? takeStored(records, 0, limit) : 0;
-        int members = active.size();
-        if (members == 0 || pollerCount == limit) {
+        if (active.size() == 0 || pollerCount == limit) {
             return pollerCount;
         }
         if (pollerRecords != records) {
             pollerRecords = records;
         }
         pollerLimit = limit;
+        OutOfLine.run(pollMembers);
+        return pollerCount;
+    }
+
+    private void pollMembers() {
+        int members = active.size();
         pollerId = Thread.currentThread().threadId();
         try {
-            for (int left = members; left > 0 && pollerCount < limit; left--) {
+            for (int left = members; left > 0 && pollerCount < pollerLimit; left--) {
                 nextMember = nextMember + 1 < members ? nextMember + 1 : 0;
                 ActiveSet.Member member = active.get(nextMember);
                 if (member != null && member.hasWorkFor(this)) {
                     int before = pollerCount;
-                    pollerCount = member.pollUsual(this, records, before, limit);
+                    pollerCount = member.pollUsual(this, pollerRecords, before, pollerLimit);
                     if (pollerCount == before) {
                         member.poll();
                     }
@@ -161,7 +167,9 @@ public final class CompletionRing {
         } finally {
             pollerId = NOBODY;
         }
-        return holdsAny() ? takeStored(records, pollerCount, limit) : pollerCount;
+        if (holdsAny()) {
+            pollerCount = takeStored(pollerRecords, pollerCount, pollerLimit);
+        }
     }
 
     public synchronized void arm(boolean solicitedOnly) {
