@@ -45,6 +45,9 @@ final class ReliableRequester extends Requester {
     /** Outstanding packets before this one take no room in the window. */
     private long countedFromPsn;
 
+    /** Whether the newest packet is to be sent again as a probe. The flight before it may exceed a window that was cut. */
+    private boolean probesTail;
+
     private int readsInFlight;
 
     private long flightBytes;
@@ -86,7 +89,8 @@ final class ReliableRequester extends Requester {
         for (SendEntry entry = nextToSend(); entry != null && budgetBytes > 0; entry = nextToSend()) {
             if (room <= 0) {
                 // A probe is one packet, and goes whatever the window says.
-                room = retransmission.isProbing() ? 1 : window.admit(this);
+                room = retransmission.isProbing() || (probesTail && nextPsn < highestPsn) ? 1 : window.admit(this);
+                probesTail = false;
             }
             if (room == 0) {
                 windowShut = true;
@@ -193,6 +197,7 @@ final class ReliableRequester extends Requester {
         resendEndPsn = endPsn;
         resendDepartedPsn = departedPsn;
         countedFromPsn = 0;
+        probesTail = false;
         abandonFlight();
         nextPsn = ackedPsn;
         cursor = queue.head;
@@ -204,7 +209,7 @@ final class ReliableRequester extends Requester {
      * sent again, and draws a NAK if any before it was lost. This does nothing if a read or an atomic is outstanding.
      */
     void resumeFlight() {
-        skipTo(highestPsn - 1);
+        probesTail = skipTo(highestPsn - 1);
     }
 
     /** Fails the oldest request, and with it the queue pair. */

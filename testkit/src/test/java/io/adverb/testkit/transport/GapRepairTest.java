@@ -123,6 +123,18 @@ class GapRepairTest extends Script {
     }
 
     @Test
+    void aGapBehindAProbeIsLookedForAtOnceThoughTheFlightExceedsTheWindow() {
+        TestedQueuePair pair = connect();
+        pair.post(WRITE, 1, 64 * MTU);
+        assertThat(packets()).hasSize(64);
+        answer(pair, Frame.nak(Frame.NAK_SEQUENCE, 3));
+        assertThat(peer.next().psn()).isEqualTo(3);
+
+        assertThat(answer(pair, Frame.ack(9))).containsExactly(63);
+        assertThat(answer(pair, Frame.nak(Frame.NAK_SEQUENCE, 10))).startsWith(10);
+    }
+
+    @Test
     void aFlightWithAReadIsSentAgainWhole() {
         TestedQueuePair pair = connect();
         pair.post(request(WRITE, 1, 8 * MTU), request(READ, 2, 8));
