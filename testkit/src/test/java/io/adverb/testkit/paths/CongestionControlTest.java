@@ -54,11 +54,13 @@ class CongestionControlTest {
     @Test
     void learnsThatAQueueIsShorterThanItsTarget() {
         sink.linkRate(1000, 128 * KIB);
-        BulkFlow flow = add(WRITE);
+        add(WRITE);
+        assertThat(run(ofMillis(150))[0]).as("with the overshoot of slow start").isGreaterThan(750);
+        long drops = sink.downlink().drops();
+        assertThat(drops).isPositive();
 
-        assertThat(run(ofMillis(300))[0]).isGreaterThan(880);
-        assertThat(sink.downlink().drops()).isPositive();
-        assertThat(flow.resentShare()).isLessThan(0.05);
+        assertThat(run(ofMillis(150))[0]).isGreaterThan(920);
+        assertThat(sink.downlink().drops()).isEqualTo(drops);
     }
 
     @ParameterizedTest
