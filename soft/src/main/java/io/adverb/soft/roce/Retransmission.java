@@ -149,7 +149,13 @@ final class Retransmission {
 
     /** Hears a plain ACK, after the progress that it made. */
     void onAck() {
-        if (repair.showsGap(requester.ackedPsn) && !isTooSoon()) {
+        if (!repair.showsGap(requester.ackedPsn)) {
+            return;
+        }
+        if (isTooSoon()) {
+            // The first copy was only overtaken, so the ACKs that follow stop short of a flight that is still on its way.
+            repair.cancel();
+        } else {
             onLoss();
             nakDuePsn = requester.ackedPsn;
         }

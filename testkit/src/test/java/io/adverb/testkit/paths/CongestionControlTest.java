@@ -169,6 +169,19 @@ class CongestionControlTest {
         assertThat(flow.resentShare()).isLessThan(0.06);
     }
 
+    @Test
+    void aPacketThatIsOvertakenIsSentAgainOnce() {
+        sink.mtuBytes(4200).linkRate(1000, 2048 * KIB);
+        network.latency(ofMillis(1));
+        BulkFlow flow = add(WRITE);
+        run(ofMillis(50));
+        long resent = flow.requester.count(Counter.PACKETS_RESENT);
+        network.faults().delay(packet -> packet.length() > 4 * KIB, Duration.ofNanos(200_000)).once();
+        run(ofMillis(30));
+
+        assertThat(flow.requester.count(Counter.PACKETS_RESENT) - resent).isOne();
+    }
+
     /** The hosts take turns on one processor, so a round trip takes 0.6 ms with no queue. */
     @ParameterizedTest
     @EnumSource(names = {"WRITE", "READ"})
