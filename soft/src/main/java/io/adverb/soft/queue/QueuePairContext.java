@@ -55,6 +55,7 @@ public final class QueuePairContext {
     private QueuePairSettings settings = QueuePairSettings.UNSET;
     private SendQueue sends;
     private boolean destroyed;
+    private boolean reused;
 
     public QueuePairContext(Adapter adapter, QueuePairSpec spec, Wiring wiring) {
         this.adapter = adapter;
@@ -133,6 +134,11 @@ public final class QueuePairContext {
     public synchronized boolean isPeerWaitingForReceive() {
         QueuePairTransport carrier = transport;
         return carrier != null && carrier.isPeerWaitingForReceive();
+    }
+
+    /** Tells whether it had a peer before its last reset. */
+    public boolean isReused() {
+        return reused;
     }
 
     public boolean isReceiving() {
@@ -329,6 +335,7 @@ public final class QueuePairContext {
         QueuePairTransport carrier = transport;
         if (carrier != null) {
             carrier.close();
+            reused = true;
         }
         transport = null;
         settings = QueuePairSettings.UNSET;

@@ -21,7 +21,7 @@ final class GapRepair {
     private static final int SHORT_FLIGHT_PACKETS = 4;
 
     /** A {@link ReorderQueue} has room for a flight of so many of the largest packets, and for the next. */
-    private static final int LONG_FLIGHT_PACKETS = 768;
+    static final int LONG_FLIGHT_PACKETS = 768;
 
     /** Whole flights teach nothing about the peer, so the usual run shrinks by this part with each, until one is tried again. */
     private static final int FORGETTING_DIVISOR = 8;

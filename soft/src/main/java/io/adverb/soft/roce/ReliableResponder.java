@@ -47,7 +47,7 @@ final class ReliableResponder extends Responder {
     /** How far ahead the last packet was, since the expected one was refused or found missing; else 0. */
     private int lastAhead;
 
-    /** Until a packet has come in sequence, any other may be left over from before the queue pair was reset. */
+    /** Until a packet has come in sequence, any other may be meant for an earlier queue pair with this number. */
     private boolean hasAccepted;
 
     private boolean refusedForNow;
@@ -252,7 +252,9 @@ final class ReliableResponder extends Responder {
     private void onOutOfSequence(Packet packet, int ahead) {
         queuePair.counters.increment(Counter.OUT_OF_SEQUENCE_REQUESTS);
         Opcode.Kind kind = packet.opcode.kind;
-        if (hasAccepted && !refusedForNow && (kind == Opcode.Kind.SEND || kind == Opcode.Kind.WRITE)) {
+        // Programs often connect again with the same PSNs, so a late packet of the last connection could pass for an early one.
+        boolean isOurs = hasAccepted && !queuePair.context.isReused();
+        if (isOurs && !refusedForNow && (kind == Opcode.Kind.SEND || kind == Opcode.Kind.WRITE)) {
             early.keep(packet, ahead);
         }
         // One NAK for each gap, and another only if the PSNs start over, which means that the repair was lost too.

@@ -80,7 +80,9 @@ final class ReorderQueue {
 
     /** Copies a packet that is so far ahead of the expected one, if it is later than all that are kept and there is room. */
     void keep(Packet packet, int ahead) {
-        if (ahead > MOST_PACKETS_AHEAD || (!isEmpty() && Psn.distance(lastPsn, packet.psn) <= 0)) {
+        // No longer gap is sent again alone, and a stray that was kept would take the place of the true packet.
+        int stepPackets = isEmpty() ? ahead : Psn.distance(lastPsn, packet.psn);
+        if (ahead > MOST_PACKETS_AHEAD || stepPackets <= 0 || stepPackets > GapRepair.LONG_FLIGHT_PACKETS) {
             return;
         }
         int packetBytes = packet.packetBytes();

@@ -73,6 +73,32 @@ class GapRepairTest extends Script {
     }
 
     @Test
+    void aLatePacketOfAnEarlierConnectionNeverReplacesOneOfThis() {
+        TestedQueuePair pair = connect();
+        pair.moveTo(State.RESET);
+        pair.ready(all -> all);
+        pair.in(emptyWrite(0), Frame.write(2, BLANK, blankKey, 8));
+        expect("NAK_SEQUENCE 1");
+
+        pair.in(emptyWrite(1), emptyWrite(2));
+        expect("ACK 2");
+        expectNothingLanded();
+    }
+
+    @Test
+    void aStrayFarAheadIsNotKeptAndDoesNotKeepOthersOut() {
+        TestedQueuePair pair = connect();
+        pair.in(emptyWrite(0), Frame.write(1000, BLANK, blankKey, 8), emptyWrite(2));
+        packets();
+        pair.in(emptyWrite(1));
+        expect("ACK 2");
+
+        IntStream.rangeClosed(3, 1000).forEach(psn -> pair.in(emptyWrite(psn)));
+        assertThat(packets().getLast().psn()).isEqualTo(1000);
+        expectNothingLanded();
+    }
+
+    @Test
     void theMemoryForKeptPacketsIsBoundedAndComesBack() {
         node.host().receiveQueueBytes(16 << 20);
         TestedQueuePair hog = connect();
