@@ -252,7 +252,8 @@ final class ReliableResponder extends Responder {
     private void onOutOfSequence(Packet packet, int ahead) {
         queuePair.counters.increment(Counter.OUT_OF_SEQUENCE_REQUESTS);
         Opcode.Kind kind = packet.opcode.kind;
-        // Programs often connect again with the same PSNs, so a late packet of the last connection could pass for an early one.
+        // Programs often connect again with the same PSNs, so a late packet of the last connection could pass for an
+        // early one.
         boolean isOurs = hasAccepted && !queuePair.context.isReused();
         if (isOurs && !refusedForNow && (kind == Opcode.Kind.SEND || kind == Opcode.Kind.WRITE)) {
             early.keep(packet, ahead);

@@ -153,7 +153,8 @@ final class Retransmission {
             return;
         }
         if (isTooSoon()) {
-            // The first copy was only overtaken, so the ACKs that follow stop short of a flight that is still on its way.
+            // The first copy was only overtaken, so the ACKs that follow stop short of a flight that is still on its
+            // way.
             repair.cancel();
         } else {
             onLoss();

@@ -176,7 +176,9 @@ class CongestionControlTest {
         BulkFlow flow = add(WRITE);
         run(ofMillis(50));
         long resent = flow.requester.count(Counter.PACKETS_RESENT);
-        network.faults().delay(packet -> packet.length() > 4 * KIB, Duration.ofNanos(200_000)).once();
+        network.faults()
+                .delay(packet -> packet.length() > 4 * KIB, Duration.ofNanos(200_000))
+                .once();
         run(ofMillis(30));
 
         assertThat(flow.requester.count(Counter.PACKETS_RESENT) - resent).isOne();
