@@ -13,6 +13,7 @@ import io.adverb.RemoteRegion;
 import io.adverb.bench.support.Figures;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.ExecutionException;
@@ -21,8 +22,8 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * The heap that all threads allocate while two devices exchange every kind of request. The JVM allocates a little whenever it links or compiles
- * something, at times that nobody can choose. So the warm-up lasts until a run of consecutive windows is clean. The figure is
- * the total of the run after that, which lasts longer than the slowest timer.
+ * something, at times that nobody can choose. So on each transport the figure is that of the cleanest run of consecutive
+ * windows, which lasts longer than the slowest timer: anything that allocates again and again shows in every such run.
  */
 public final class Allocation {
     private enum Style {
@@ -39,7 +40,7 @@ public final class Allocation {
     private static final long WINDOW_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
     private static final int LEAST_ROUNDS_IN_A_WINDOW = 100;
     private static final int WINDOWS_IN_A_RUN = 5;
-    private static final int MOST_WARM_UP_WINDOWS = 100;
+    private static final int MOST_WINDOWS = 100;
 
     private static final int ROUNDS_BETWEEN_PAUSES = 32;
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
@@ -79,12 +80,13 @@ public final class Allocation {
     private long measure() throws InterruptedException {
         far.receive(0, farMemory, 0, SMALL);
         Thread echo = Thread.ofPlatform().daemon().start(this::echo);
-        for (int window = 0, clean = 0; clean < WINDOWS_IN_A_RUN && window < MOST_WARM_UP_WINDOWS; window++) {
-            clean = allocatedInWindow() == 0 ? clean + 1 : 0;
-        }
-        long bytes = 0;
-        for (int window = 0; window < WINDOWS_IN_A_RUN; window++) {
-            bytes += allocatedInWindow();
+        long[] latest = new long[WINDOWS_IN_A_RUN];
+        long bytes = Long.MAX_VALUE;
+        for (int window = 0; bytes > 0 && window < MOST_WINDOWS; window++) {
+            latest[window % WINDOWS_IN_A_RUN] = allocatedInWindow();
+            if (window >= WINDOWS_IN_A_RUN - 1) {
+                bytes = Math.min(bytes, Arrays.stream(latest).sum());
+            }
         }
         isOver = true;
         echo.join();
