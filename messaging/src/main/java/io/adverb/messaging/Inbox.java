@@ -22,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 final class Inbox implements Runnable {
     private static final MemorySegment EMPTY = MemorySegment.ofArray(new byte[0]);
 
+    private static final String UNANSWERED =
+            "the handler returned without answering: call reply, or replyLater to answer from another thread";
+
     /** As many requests as the window can hold. */
     private static final int MOST_CANCELLED = (int) (FrameCodec.WINDOW_BYTES / FrameCodec.charge(0));
 
@@ -382,11 +385,7 @@ final class Inbox implements Runnable {
         boolean isAnswered = message.hide();
         if (number != 0 && !isAnswered) {
             synchronized (loop) {
-                if (thrown != null) {
-                    fail(number, thrown);
-                } else if (connection.takesReplies()) {
-                    FrameCodec.add(connection.stream.out, FrameType.REPLY, number, EMPTY);
-                }
+                fail(number, thrown != null ? thrown : new IllegalStateException(UNANSWERED));
                 connection.advance();
             }
         } else if (thrown != null) {

@@ -9,7 +9,7 @@ package io.adverb.messaging;
 @FunctionalInterface
 public interface MessageHandler {
     /**
-     * Handles one message. A request that is not answered here gets an empty reply.
+     * Handles one message. A request that gets neither {@code reply} nor {@code replyLater} here fails.
      *
      * @throws Exception to fail a request: the caller is told its class and message. For a one-way message it is logged
      */

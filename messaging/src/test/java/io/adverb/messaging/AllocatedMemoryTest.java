@@ -1,5 +1,6 @@
 package io.adverb.messaging;
 
+import static io.adverb.messaging.Messengers.answering;
 import static io.adverb.messaging.Messengers.assertFails;
 import static io.adverb.messaging.Messengers.noise;
 import static io.adverb.messaging.SimulatedMessengers.PATIENCE;
@@ -42,7 +43,7 @@ class AllocatedMemoryTest {
         serverHost = network.addHost();
         clientHost = network.addHost();
         server = messengers.open(serverHost, MessengerOptions.defaults());
-        server.listen(addressOf(serverHost), message -> heard.add(message.bytes()));
+        server.listen(addressOf(serverHost), answering(message -> heard.add(message.bytes())));
         client = messengers.open(clientHost, MessengerOptions.defaults());
         peer = client.connect(addressOf(serverHost));
         messengers.get(peer.connected());

@@ -2,6 +2,7 @@ package io.adverb.messaging;
 
 import static io.adverb.messaging.Messengers.ANY_PORT;
 import static io.adverb.messaging.Messengers.PATIENCE;
+import static io.adverb.messaging.Messengers.answering;
 import static io.adverb.messaging.Messengers.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -51,7 +52,7 @@ class BlockingHandlersTest {
     @Test
     void aHandlerThatIsKnownToBlockIsRelievedWithoutTheWatchdog() throws Exception {
         Messenger server = messengers.open();
-        Service service = server.listen(ANY_PORT, _ -> Thread.sleep(10));
+        Service service = server.listen(ANY_PORT, answering(_ -> Thread.sleep(10)));
         Peer peer = messengers.open().connect(service.localAddress());
         for (int call = 0; call < COUNT; call++) {
             peer.call(new byte[0], PATIENCE);

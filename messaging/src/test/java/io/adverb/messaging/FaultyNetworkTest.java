@@ -1,6 +1,7 @@
 package io.adverb.messaging;
 
 import static io.adverb.messaging.Messengers.ECHO;
+import static io.adverb.messaging.Messengers.answering;
 import static io.adverb.messaging.Messengers.assertFails;
 import static io.adverb.messaging.Messengers.noise;
 import static io.adverb.messaging.SimulatedMessengers.PATIENCE;
@@ -135,7 +136,9 @@ class FaultyNetworkTest {
         peer.send(new byte[4]);
         network.runFor(Duration.ofMinutes(1));
         List<Integer> lengths = new ArrayList<>();
-        messengers.open(serverHost, DEFAULTS).listen(addressOf(serverHost), message -> lengths.add(message.length()));
+        messengers
+                .open(serverHost, DEFAULTS)
+                .listen(addressOf(serverHost), answering(message -> lengths.add(message.length())));
         messengers.get(peer.callAsync(new byte[5], Duration.ofMillis(2100)));
         assertThat(lengths).containsExactly(4, 5);
         assertFails(Reason.LEASE_GONE, "another messenger", () -> messengers.get(read(peer, handle, new byte[10])));
@@ -144,7 +147,7 @@ class FaultyNetworkTest {
     @Test
     void whatAClientSendsWhileItsServerClosesGoesToTheNextServer() throws Exception {
         List<Integer> lengths = new ArrayList<>();
-        MessageHandler handler = message -> lengths.add(message.length());
+        MessageHandler handler = answering(message -> lengths.add(message.length()));
         Messenger first = messengers.open(serverHost, DEFAULTS);
         first.listen(addressOf(serverHost), handler);
         Peer peer = messengers.open(clientHost, DEFAULTS.reconnect(true)).connect(addressOf(serverHost));

@@ -2,6 +2,7 @@ package io.adverb.messaging;
 
 import static io.adverb.messaging.Messengers.ANY_PORT;
 import static io.adverb.messaging.Messengers.PATIENCE;
+import static io.adverb.messaging.Messengers.answering;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -54,14 +55,14 @@ class JvmExitTest {
         private static void serve(Messenger messenger) {
             Thread main = Thread.currentThread();
             CompletableFuture<Service> service = new CompletableFuture<>();
-            service.complete(messenger.listen(ANY_PORT, message -> {
+            service.complete(messenger.listen(ANY_PORT, answering(message -> {
                 main.join();
                 if (!message.isRequest()) {
                     service.join().close();
                     Thread.sleep(200);
                     IO.println("handled");
                 }
-            }));
+            })));
             IO.println(service.join().localAddress().getPort());
         }
     }
@@ -81,7 +82,7 @@ class JvmExitTest {
     void aClientExitsAndWhatItSentArrives(String action, long sentBytes) throws Exception {
         AtomicLong handledBytes = new AtomicLong();
         Messenger server = messengers.open();
-        Service service = server.listen(ANY_PORT, message -> handledBytes.addAndGet(message.length()));
+        Service service = server.listen(ANY_PORT, answering(message -> handledBytes.addAndGet(message.length())));
 
         start(action, service.localAddress().getPort());
 

@@ -3,6 +3,7 @@ package io.adverb.messaging;
 import static io.adverb.messaging.Messengers.ANY_PORT;
 import static io.adverb.messaging.Messengers.ECHO;
 import static io.adverb.messaging.Messengers.PATIENCE;
+import static io.adverb.messaging.Messengers.answering;
 import static io.adverb.messaging.Messengers.assertFails;
 import static io.adverb.messaging.Messengers.await;
 import static io.adverb.messaging.Messengers.noise;
@@ -95,12 +96,12 @@ class MessagesTest {
     void aStuckHandlerHoldsItsSenderAtTheWindowAndNoOtherPeer() throws Exception {
         CountDownLatch release = new CountDownLatch(1);
         AtomicInteger handled = new AtomicInteger();
-        Service service = messengers.open().listen(ANY_PORT, message -> {
+        Service service = messengers.open().listen(ANY_PORT, answering(message -> {
             if (!message.isRequest()) {
                 release.await();
                 handled.incrementAndGet();
             }
-        });
+        }));
         Messenger client = messengers.open();
         Peer stuck = client.connect(service.localAddress());
         MemorySegment data = MemorySegment.ofArray(new byte[1024]);
@@ -159,10 +160,10 @@ class MessagesTest {
     void anInterruptedSendIsNotDeliveredAndTheNextOneIs() throws Exception {
         CountDownLatch release = new CountDownLatch(1);
         List<Integer> lengths = new CopyOnWriteArrayList<>();
-        Peer peer = messengers.serve(message -> {
+        Peer peer = messengers.serve(answering(message -> {
             release.await();
             lengths.add(message.length());
-        });
+        }));
         peer.send(new byte[2 << 20]);
         Thread.currentThread().interrupt();
         assertThatThrownBy(() -> peer.send(new byte[5])).isInstanceOf(InterruptedException.class);

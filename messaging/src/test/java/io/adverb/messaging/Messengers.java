@@ -28,6 +28,16 @@ final class Messengers implements AfterEachCallback {
 
     private final ArrayDeque<Messenger> opened = new ArrayDeque<>();
 
+    /** Adds an empty reply to a handler that gives none. */
+    static MessageHandler answering(MessageHandler handler) {
+        return message -> {
+            handler.handle(message);
+            if (message.isRequest()) {
+                message.reply(new byte[0]);
+            }
+        };
+    }
+
     Messenger open() {
         return open(MessengerOptions.defaults());
     }

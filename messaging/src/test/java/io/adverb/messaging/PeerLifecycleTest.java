@@ -3,6 +3,7 @@ package io.adverb.messaging;
 import static io.adverb.messaging.Messengers.ANY_PORT;
 import static io.adverb.messaging.Messengers.ECHO;
 import static io.adverb.messaging.Messengers.PATIENCE;
+import static io.adverb.messaging.Messengers.answering;
 import static io.adverb.messaging.Messengers.assertFails;
 import static io.adverb.messaging.Messengers.await;
 import static io.adverb.messaging.Messengers.noise;
@@ -74,7 +75,7 @@ class PeerLifecycleTest {
         assertFails(Reason.DISCONNECTED, "closed", unanswered::get);
 
         CompletableFuture<byte[]> later = peer.callAsync(new byte[0], PATIENCE);
-        messengers.open().listen(address, _ -> handled.incrementAndGet());
+        messengers.open().listen(address, answering(_ -> handled.incrementAndGet()));
         later.get();
         assertThat(handled).hasValue(2);
         assertThat(peer.closed()).isNotDone();

@@ -3,6 +3,7 @@ package io.adverb.messaging;
 import static io.adverb.messaging.Messengers.ANY_PORT;
 import static io.adverb.messaging.Messengers.ECHO;
 import static io.adverb.messaging.Messengers.PATIENCE;
+import static io.adverb.messaging.Messengers.answering;
 import static io.adverb.messaging.Messengers.assertFails;
 import static io.adverb.messaging.Messengers.await;
 import static io.adverb.messaging.Messengers.noise;
@@ -40,12 +41,19 @@ class RequestsTest {
     };
 
     @Test
+    void aRequestThatItsHandlerLeavesUnansweredFails() {
+        Peer peer = messengers.serve(_ -> {});
+
+        assertFails(Reason.HANDLER_FAILED, "replyLater", () -> peer.call(new byte[0], PATIENCE));
+    }
+
+    @Test
     void aHandlersExceptionReachesTheCallerAsPlainText() throws Exception {
-        Peer peer = messengers.serve(request -> {
+        Peer peer = messengers.serve(answering(request -> {
             if (request.length() == 0) {
                 throw new IOException("no such block\n\u001b[2J" + "x".repeat(5000));
             }
-        });
+        }));
 
         assertFails(
                 Reason.HANDLER_FAILED,
@@ -121,10 +129,10 @@ class RequestsTest {
         CountDownLatch release = new CountDownLatch(1);
         List<Integer> lengths = new CopyOnWriteArrayList<>();
         Messenger server = messengers.open();
-        Service service = server.listen(ANY_PORT, request -> {
+        Service service = server.listen(ANY_PORT, answering(request -> {
             release.await();
             lengths.add(request.length());
-        });
+        }));
         Peer peer = messengers.open().connect(service.localAddress());
         peer.connected().get();
         peer.send(new byte[1]);
