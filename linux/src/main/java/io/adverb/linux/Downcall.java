@@ -8,7 +8,6 @@ import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
 
 /** The C library's {@code syscall}. One shape serves every call, because linking a shape slows a JVM's start. */
 final class Downcall {
@@ -27,25 +26,18 @@ final class Downcall {
     @SuppressWarnings({"FieldCanBeFinal", "NonFinalStaticField"})
     private static MethodHandle syscall = link();
 
-    /** Not final either, or each caller would be compiled with its own copy of the code that finds errno. */
-    @SuppressWarnings({"FieldCanBeFinal", "NonFinalStaticField"})
-    private static MethodHandle withErrno = findWithErrno();
-
     private Downcall() {}
 
     static long call(long number, long a, long b, long c, long d, long e, long f) {
+        MemorySegment errno = ERRNO.get();
+        long result;
         try {
-            return (long) withErrno.invokeExact(number, a, b, c, d, e, f);
+            result = (long) syscall.invokeExact(errno, number, a, b, c, d, e, f);
         } catch (RuntimeException | Error unchecked) {
             throw unchecked;
         } catch (Throwable checked) {
             throw new AssertionError("a downcall throws no checked exception", checked);
         }
-    }
-
-    static long callWithErrno(long number, long a, long b, long c, long d, long e, long f) throws Throwable {
-        MemorySegment errno = ERRNO.get();
-        long result = (long) syscall.invokeExact(errno, number, a, b, c, d, e, f);
         return result == -1 ? -errno.get(JAVA_INT, 0) : result;
     }
 
@@ -57,15 +49,6 @@ final class Downcall {
             throw unchecked;
         } catch (Throwable checked) {
             throw new AssertionError("a downcall throws no checked exception", checked);
-        }
-    }
-
-    private static MethodHandle findWithErrno() {
-        try {
-            return MethodHandles.lookup()
-                    .findStatic(Downcall.class, "callWithErrno", syscall.type().dropParameterTypes(0, 1));
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("Downcall has no callWithErrno", e);
         }
     }
 
