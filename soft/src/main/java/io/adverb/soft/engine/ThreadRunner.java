@@ -344,31 +344,37 @@ final class ThreadRunner implements Runner {
         }
     }
 
+    /** Were this thread to end, peers' reads and writes would go unanswered and followers would wait for ever. */
     private void runBackground() {
+        boolean failed = false;
         while (!engine.isClosed()) {
-            // Nobody should interrupt this thread, but if it happens every park would return at once.
-            Thread.interrupted();
-            long standByNanos = standByNanos(link.nanoTime());
-            if (standByNanos > 0) {
-                standBy.restart(standByNanos);
-                // That may have undone a call to take over.
-                if (standByNanos(link.nanoTime()) > 0) {
-                    standBy.await();
+            try {
+                if (failed) {
+                    // On a full heap even this can fail, so it is not in the handler. Logging would be likelier to.
+                    LockSupport.parkNanos(this, REST_AFTER_FAILURE_NANOS);
+                    link.counters().increment(Counter.INTERNAL_ERRORS);
+                    failed = false;
                 }
-            } else {
-                serveOrRest();
+                standByOrServe();
+            } catch (RuntimeException | Error e) {
+                // What a turn dropped is sent again.
+                failed = true;
             }
         }
     }
 
-    /** Were this thread to end, peers' reads and writes would go unanswered and followers would wait for ever. */
-    private void serveOrRest() {
-        try {
+    private void standByOrServe() {
+        // Nobody should interrupt this thread, but if it happens every park would return at once.
+        Thread.interrupted();
+        long standByNanos = standByNanos(link.nanoTime());
+        if (standByNanos <= 0) {
             serveOnce();
-        } catch (RuntimeException | Error e) {
-            // Logging may need the very thing that has run out. What the turn dropped is sent again.
-            link.counters().increment(Counter.INTERNAL_ERRORS);
-            LockSupport.parkNanos(this, REST_AFTER_FAILURE_NANOS);
+            return;
+        }
+        standBy.restart(standByNanos);
+        // That may have undone a call to take over.
+        if (standByNanos(link.nanoTime()) > 0) {
+            standBy.await();
         }
     }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.adverb.Access;
 import io.adverb.CompletionHandler;
 import io.adverb.Connection;
+import io.adverb.ConnectionOptions;
 import io.adverb.Device;
 import io.adverb.DeviceOptions;
 import io.adverb.LinkType;
@@ -38,6 +39,10 @@ class RaceTest {
     private static final int BYTES = 32 << 10;
     private static final Duration FOR_EVER = Duration.ofDays(1);
 
+    /** Once one end has stopped posting receives, each close at the other waits for the peer timeout. */
+    private static final ConnectionOptions IMPATIENT =
+            ConnectionOptions.defaults().peerTimeout(Duration.ofSeconds(4));
+
     private final Queue<Throwable> surprises = new ConcurrentLinkedQueue<>();
     private final AtomicLong ids = new AtomicLong();
     private final Set<Long> completed = ConcurrentHashMap.newKeySet();
@@ -55,9 +60,9 @@ class RaceTest {
         try (Device server = Device.open(options);
                 Device client = Device.open(options)) {
             Listener listener = server.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
-            FutureTask<Connection> accepted = new FutureTask<>(listener::accept);
+            FutureTask<Connection> accepted = new FutureTask<>(() -> listener.accept(IMPATIENT));
             Thread.ofPlatform().start(accepted);
-            Connection near = client.connect(listener.localAddress());
+            Connection near = client.connect(listener.localAddress(), IMPATIENT);
             Connection far = accepted.get();
             Arena arena = Arena.ofShared();
             Region nearMemory =
