@@ -25,6 +25,10 @@ final class HeapReserve implements AutoCloseable {
     private byte @Nullable [][] held;
     private int borrowers;
 
+    /** Only written, so that the compiler keeps the allocation. */
+    @SuppressWarnings("UnusedVariable")
+    private @Nullable Object firstAllocation;
+
     private HeapReserve() {}
 
     static void setAside() {
@@ -36,6 +40,12 @@ final class HeapReserve implements AutoCloseable {
         synchronized (ONE) {
             ONE.borrowers++;
             ONE.held = null;
+            try {
+                ONE.firstAllocation = new Object();
+            } catch (OutOfMemoryError overheadLimit) {
+                // After several fruitless collections, G1 refuses even the allocation for which it has just freed the
+                // reserve.
+            }
         }
         return ONE;
     }
