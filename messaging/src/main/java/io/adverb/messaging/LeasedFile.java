@@ -39,7 +39,7 @@ record LeasedFile(Path path, long length, @Nullable Object identity, FileTime cr
         try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "r")) {
             checkSame();
             file.seek(offset);
-            file.read(contents);
+            file.readFully(contents);
         } catch (FileNotFoundException e) {
             checkSame();
             throw e;
