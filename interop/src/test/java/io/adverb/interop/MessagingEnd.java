@@ -1,11 +1,13 @@
 package io.adverb.interop;
 
 import io.adverb.messaging.LeaseHandle;
+import io.adverb.messaging.LeaseRange;
 import io.adverb.messaging.MessageHandler;
 import io.adverb.messaging.Messenger;
 import io.adverb.messaging.MessengerOptions;
 import io.adverb.messaging.Peer;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -26,6 +28,9 @@ final class MessagingEnd {
     private static final Duration TIMEOUT = Duration.ofSeconds(200);
     private static final int FILE_BYTES = 1_200_000;
     private static final int LENT_BYTES = 100_000;
+
+    /** Fits in a kernel device's default lease budget. */
+    private static final int IN_PLACE_BYTES = 140_000;
 
     private MessagingEnd() {}
 
@@ -73,14 +78,17 @@ final class MessagingEnd {
             check(peer.call(noise(length), TIMEOUT), length);
         }
         check(peer.call(new byte[2], TIMEOUT), LENT_BYTES);
+        LeaseHandle file = LeaseHandle.fromBytes(peer.call(new byte[1], TIMEOUT));
         byte[] contents = new byte[FILE_BYTES];
-        peer.readAsync(
-                        LeaseHandle.fromBytes(peer.call(new byte[1], TIMEOUT)),
-                        0,
-                        MemorySegment.ofArray(contents),
-                        TIMEOUT)
-                .join();
+        peer.read(file, 0, MemorySegment.ofArray(contents), TIMEOUT);
         check(contents, FILE_BYTES);
+        MemorySegment inPlace = Arena.ofAuto().allocate(IN_PLACE_BYTES);
+        peer.readInPlace(List.of(new LeaseRange(file, 0, IN_PLACE_BYTES)), inPlace)
+                .toCompletableFuture()
+                .join();
+        if (inPlace.mismatch(MemorySegment.ofArray(contents)) != IN_PLACE_BYTES) {
+            throw new AssertionError("the bytes that were read in place are wrong");
+        }
     }
 
     private static void check(byte[] bytes, int length) {

@@ -1,5 +1,7 @@
 package io.adverb.messaging;
 
+import io.adverb.ProtectionDomain;
+import io.adverb.RdmaException;
 import io.adverb.Region;
 import io.adverb.messaging.Alarms.Alarm;
 import java.lang.foreign.MemorySegment;
@@ -118,6 +120,26 @@ final class LeaseTable {
         heldBytes += entry.bytes;
         heldEntries++;
         return entry;
+    }
+
+    /** Registers the target of a read in place, or returns null. It leaves an eighth of the budget to this side's leases. */
+    @Nullable
+    Region registerTarget(ProtectionDomain domain, MemorySegment target) {
+        if (target.byteSize() > budgetBytes / 8 * 7 - heldBytes) {
+            return null;
+        }
+        try {
+            Region region = domain.register(target);
+            heldBytes += region.length();
+            return region;
+        } catch (RdmaException | IllegalStateException refusedOrFreed) {
+            return null;
+        }
+    }
+
+    void closeTarget(Region region) {
+        heldBytes -= region.length();
+        region.close();
     }
 
     void touch(Entry entry) {

@@ -41,6 +41,7 @@ final class Lessee {
         final Extent extent;
         final int offsetInExtent;
         final int bytes;
+        final @Nullable Region target;
         long number;
         long askedNanos;
         int asks;
@@ -56,6 +57,7 @@ final class Lessee {
             offsetInExtent = (int) (rest.offset() - extent.offset());
             int room = Math.min(FrameCodec.ASK_BYTES, rest.handle().lengthOf(extent) - offsetInExtent);
             bytes = (int) Math.min(room, rest.length());
+            target = read.beginPiece(bytes, connection.buffers.domain);
         }
 
         void ask() {
@@ -88,35 +90,41 @@ final class Lessee {
                 throw MessagingException.violation("a reply of " + reply.length + " bytes to an ask for " + bytes);
             }
             peer.forget(number);
-            active.remove(this);
             connection.messenger.leaseBytesCopied += bytes;
             read.accept(MemorySegment.ofArray(reply), 0, toOffset, bytes);
+            end();
         }
 
         @Override
         public void onFailure(MessagingException failure) {
             peer.forget(number);
-            active.remove(this);
-            read.fail(failure);
+            read.abort(failure);
+            end();
         }
 
         @Override
         public @Nullable Region region() {
-            return null;
+            return target;
         }
 
         @Override
         public void accept(MemorySegment from, long fromOffset, long targetOffset, int length) {
-            connection.messenger.leaseBytesRead += length;
             read.accept(from, fromOffset, targetOffset, length);
         }
 
         @Override
         public void onFetched(int length) {
-            active.remove(this);
+            connection.messenger.leaseBytesRead += length;
             if (key != null) {
                 key.users--;
                 returnIfUnused(key);
+            }
+            end();
+        }
+
+        private void end() {
+            if (active.remove(this)) {
+                read.endPiece(bytes);
             }
         }
     }
@@ -133,13 +141,8 @@ final class Lessee {
 
     void advance() {
         while (!peer.reads.isEmpty() && active.size() < FrameCodec.MOST_ASKS) {
-            LeaseRead read = peer.reads.getFirst();
-            Piece piece = new Piece(read);
+            Piece piece = new Piece(peer.reads.getFirst());
             active.add(piece);
-            read.begunBytes += piece.bytes;
-            if (read.begunBytes == read.lengthBytes) {
-                peer.reads.remove(read);
-            }
             Key key = keys.get(piece.extent);
             if (key != null && isFresh(key) && piece.fits(key)) {
                 piece.fetch(key);

@@ -11,7 +11,9 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * everything that waits on it fails with a {@link MessagingException} that gives the cause.
  */
 public final class Peer implements AutoCloseable {
+    final Messenger messenger;
     final MessengerLoop loop;
     final MessengerOptions options;
     final MessageHandler handler;
@@ -41,7 +44,6 @@ public final class Peer implements AutoCloseable {
     @Nullable
     PeerConnection connection;
 
-    private final Messenger messenger;
     private final SendPacing pacing;
     private volatile InetSocketAddress remoteAddress;
 
@@ -232,12 +234,7 @@ public final class Peer implements AutoCloseable {
      */
     public CompletableFuture<@Nullable Void> readAsync(
             List<LeaseRange> ranges, MemorySegment target, Duration timeout) {
-        try {
-            LeaseRead read = beginRead(ranges, target, timeout, true);
-            return read == null ? CompletableFuture.completedFuture(null) : read;
-        } catch (MessagingException refusal) {
-            return CompletableFuture.failedFuture(refusal);
-        }
+        return beginExposedRead(ranges, target, Objects.requireNonNull(timeout));
     }
 
     /**
@@ -253,15 +250,38 @@ public final class Peer implements AutoCloseable {
 
     /** Reads several ranges, end to end, and waits as {@link #read(LeaseHandle, long, MemorySegment, Duration)} does. */
     public void read(List<LeaseRange> ranges, MemorySegment target, Duration timeout) throws InterruptedException {
-        LeaseRead read = beginRead(ranges, target, timeout, false);
+        LeaseRead read = beginRead(ranges, target, Objects.requireNonNull(timeout), false);
         if (read != null) {
             read.await();
         }
     }
 
-    /** Returns null if there is nothing to read. */
+    /**
+     * Reads as {@link #readAsync(List, MemorySegment, Duration)} does, but lets the device fill the target itself, which
+     * saves a copy. A device cannot be called back, so this has no timeout and cannot be cancelled: keep the target until
+     * the stage completes, as it does at the latest when the connection ends. With {@link MessengerOptions#reconnect},
+     * a read that has not begun waits for the next connection.
+     *
+     * <p>The copy is saved for a target of 128 KiB or more outside the heap, while {@link MessengerOptions#leaseBudgetBytes}
+     * has room for it.
+     */
+    public CompletionStage<@Nullable Void> readInPlace(List<LeaseRange> ranges, MemorySegment target) {
+        return beginExposedRead(ranges, target, null).minimalCompletionStage();
+    }
+
+    private CompletableFuture<@Nullable Void> beginExposedRead(
+            List<LeaseRange> ranges, MemorySegment target, @Nullable Duration timeout) {
+        try {
+            LeaseRead read = beginRead(ranges, target, timeout, true);
+            return read == null ? CompletableFuture.completedFuture(null) : read;
+        } catch (MessagingException refusal) {
+            return CompletableFuture.failedFuture(refusal);
+        }
+    }
+
+    /** Returns null if there is nothing to read. Without a timeout, it is a read in place. */
     private @Nullable LeaseRead beginRead(
-            List<LeaseRange> ranges, MemorySegment target, Duration timeout, boolean isExposed) {
+            List<LeaseRange> ranges, MemorySegment target, @Nullable Duration timeout, boolean isExposed) {
         List<LeaseRange> kept = List.copyOf(ranges);
         long totalBytes = 0;
         for (LeaseRange range : kept) {
@@ -283,7 +303,7 @@ public final class Peer implements AutoCloseable {
             if (target.byteSize() == 0) {
                 return null;
             }
-            LeaseRead read = new LeaseRead(this, kept, target, MessengerLoop.nanos(timeout), isExposed);
+            LeaseRead read = new LeaseRead(this, kept, target, timeout, isExposed);
             reads.add(read);
             advance();
             return read;
@@ -482,7 +502,7 @@ public final class Peer implements AutoCloseable {
         }
         for (LeaseRead read : List.copyOf(reads)) {
             if (!sparesUnsent || read.begunBytes > 0) {
-                read.fail(reason);
+                read.abort(reason);
             }
         }
     }
