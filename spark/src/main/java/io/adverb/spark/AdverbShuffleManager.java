@@ -25,7 +25,7 @@ public final class AdverbShuffleManager extends SortShuffleManager {
      * @throws IllegalArgumentException if the application's settings cannot be honoured
      */
     public AdverbShuffleManager(SparkConf conf, boolean isDriver) {
-        super(conf);
+        super(conf.setIfMissing("spark.shuffle.checksum.algorithm", StoredChecksums.ALGORITHM));
         SparkEnv env = SparkEnv.get();
         ShuffleSettings settings = ShuffleSettings.of(conf, env.securityManager());
         if (isDriver) {
@@ -49,14 +49,16 @@ public final class AdverbShuffleManager extends SortShuffleManager {
         if (transport == null) {
             return super.getReader(handle, startMapIndex, endMapIndex, startPartition, endPartition, context, metrics);
         }
+        SparkEnv env = SparkEnv.get();
+        var blocksByExecutor = env.mapOutputTracker()
+                .getMapSizesByExecutorId(handle.shuffleId(), startMapIndex, endMapIndex, startPartition, endPartition)
+                .toList();
         return new RecordReader<>(
                 ((BaseShuffleHandle<K, Object, C>) handle).dependency(),
-                SparkEnv.get()
-                        .mapOutputTracker()
-                        .getMapSizesByExecutorId(
-                                handle.shuffleId(), startMapIndex, endMapIndex, startPartition, endPartition),
+                blocksByExecutor,
                 canUseBatchFetch(startPartition, endPartition, context),
                 transport.clientFor(context),
+                new LocalBlocks(env.blockManager(), shuffleBlockResolver(), transport.buffers(), blocksByExecutor),
                 context,
                 metrics);
     }

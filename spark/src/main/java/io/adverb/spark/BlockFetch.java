@@ -2,13 +2,10 @@ package io.adverb.spark;
 
 import static io.adverb.spark.ShuffleTransport.LOG;
 
-import io.adverb.messaging.LeaseRange;
 import io.adverb.messaging.MessagingException;
 import io.adverb.messaging.MessagingException.Reason;
 import io.adverb.messaging.Peer;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
-import io.netty.buffer.CompositeByteBuf;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -17,6 +14,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.function.BiFunction;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
@@ -30,11 +28,11 @@ import org.jspecify.annotations.Nullable;
  * them over in order. An interrupt cancels it.
  */
 final class BlockFetch implements Runnable {
-    /**
-     * The longest single read and buffer. Each read that ends shows that the executor makes progress, and a buffer longer
-     * than the pool's chunks would be fresh memory each time.
-     */
-    private static final int READ_BYTES = 2 << 20;
+    /** The longest single read. Each one that ends shows that the executor makes progress. */
+    private static final int READ_BYTES = 8 << 20;
+
+    /** A block that goes to disk passes through two buffers of this length. */
+    private static final int DISK_PART_BYTES = 2 << 20;
 
     /** Shorter blocks share a buffer and a read, since waking this thread costs more than fetching one of them. */
     private static final int BATCH_BYTES = 512 << 10;
@@ -49,15 +47,15 @@ final class BlockFetch implements Runnable {
     private final BlockFetchingListener listener;
     private final @Nullable DownloadFileManager files;
     private final ShuffleSettings settings;
-    private final BiFunction<String, ByteBuf, ManagedBuffer> wrapper;
-    private final ByteBufAllocator allocator;
+    private final BlockBuffers buffers;
+    private final BiFunction<String, LoadedBlock, ManagedBuffer> wrapper;
 
     private final ArrayDeque<Transfer> transfers = new ArrayDeque<>();
     private int delivered;
 
-    /** A buffer, the ranges that lie in it end to end, and the reads that fill it. */
+    /** A buffer, the blocks that lie in it end to end, and the reads that fill it. */
     private record Transfer(
-            ByteBuf buffer, List<LeaseRange> ranges, ArrayDeque<CompletableFuture<@Nullable Void>> reads) {}
+            ByteBuf buffer, List<BlockLocation> blocks, List<CompletableFuture<@Nullable Void>> reads) {}
 
     /** With a manager of files, the blocks go to disk. */
     BlockFetch(
@@ -66,14 +64,15 @@ final class BlockFetch implements Runnable {
             BlockFetchingListener listener,
             @Nullable DownloadFileManager files,
             ShuffleSettings settings,
-            BiFunction<String, ByteBuf, ManagedBuffer> wrapper) {
+            BlockBuffers buffers,
+            BiFunction<String, LoadedBlock, ManagedBuffer> wrapper) {
         this.wrapper = wrapper;
         this.executor = executor;
         this.blockIds = blockIds;
         this.listener = listener;
         this.files = files;
         this.settings = settings;
-        allocator = settings.allocator();
+        this.buffers = buffers;
     }
 
     @Override
@@ -130,8 +129,6 @@ final class BlockFetch implements Runnable {
             }
         } finally {
             for (Transfer transfer; (transfer = transfers.poll()) != null; ) {
-                // A read does not touch its target once it is cancelled.
-                transfer.reads.forEach(read -> read.cancel(false));
                 transfer.buffer.release();
             }
         }
@@ -153,7 +150,7 @@ final class BlockFetch implements Runnable {
     }
 
     private void fetchToMemory(Peer peer, List<BlockLocation> locations) throws IOException, InterruptedException {
-        List<LeaseRange> batch = new ArrayList<>();
+        List<BlockLocation> batch = new ArrayList<>();
         long batchBytes = 0;
         for (BlockLocation location : locations) {
             if (location.lengthBytes() > Integer.MAX_VALUE) {
@@ -165,16 +162,18 @@ final class BlockFetch implements Runnable {
                 batch = new ArrayList<>();
                 batchBytes = 0;
             }
-            batch.add(location.range(0, location.lengthBytes()));
+            batch.add(location);
             batchBytes += location.lengthBytes();
         }
         begin(peer, batch, (int) batchBytes);
         while (!transfers.isEmpty()) {
-            List<LeaseRange> blocks = transfers.element().ranges;
+            List<BlockLocation> blocks = transfers.element().blocks;
             ByteBuf buffer = finishOldest();
             try {
-                blocks.forEach(block -> deliver(
-                        wrapper.apply(blockIds.get(delivered), buffer.readRetainedSlice((int) block.length()))));
+                for (BlockLocation block : blocks) {
+                    ByteBuf bytes = buffer.readRetainedSlice((int) block.lengthBytes());
+                    deliver(wrapper.apply(blockIds.get(delivered), new LoadedBlock(bytes, block.checksum())));
+                }
             } finally {
                 buffer.release();
             }
@@ -189,8 +188,8 @@ final class BlockFetch implements Runnable {
             long begunBytes = 0;
             while (begunBytes < location.lengthBytes() || !transfers.isEmpty()) {
                 while (begunBytes < location.lengthBytes() && transfers.size() < READS_AHEAD_OF_DISK) {
-                    int bytes = (int) Math.min(READ_BYTES, location.lengthBytes() - begunBytes);
-                    begin(peer, List.of(location.range(begunBytes, bytes)), bytes);
+                    int bytes = (int) Math.min(DISK_PART_BYTES, location.lengthBytes() - begunBytes);
+                    begin(peer, List.of(location.part(begunBytes, bytes)), bytes);
                     begunBytes += bytes;
                 }
                 writeAndRelease(finishOldest(), channel);
@@ -205,28 +204,28 @@ final class BlockFetch implements Runnable {
         }
     }
 
-    private void begin(Peer peer, List<LeaseRange> ranges, int bytes) {
+    private void begin(Peer peer, List<BlockLocation> blocks, int bytes) {
+        Transfer transfer = new Transfer(buffers.take(bytes), blocks, new ArrayList<>(1));
+        transfers.add(transfer);
         if (bytes <= READ_BYTES) {
-            Transfer transfer = new Transfer(allocate(bytes), ranges, new ArrayDeque<>(1));
-            transfers.add(transfer);
-            transfer.reads.add(peer.readAsync(ranges, MemorySegment.ofBuffer(transfer.buffer.nioBuffer()), UNTIMED));
+            read(peer, blocks, transfer, 0, bytes);
             return;
         }
         // Only a single block is this long.
-        LeaseRange block = ranges.getFirst();
-        CompositeByteBuf parts = allocator.compositeBuffer(Math.ceilDiv(bytes, READ_BYTES));
-        Transfer transfer = new Transfer(parts, ranges, new ArrayDeque<>());
-        transfers.add(transfer);
         for (long at = 0; at < bytes; at += READ_BYTES) {
-            ByteBuf part = allocate((int) Math.min(READ_BYTES, bytes - at));
-            parts.addComponent(true, part);
-            transfer.reads.add(peer.readAsync(
-                    block.handle(), block.offset() + at, MemorySegment.ofBuffer(part.nioBuffer()), UNTIMED));
+            int partBytes = (int) Math.min(READ_BYTES, bytes - at);
+            read(peer, List.of(blocks.getFirst().part(at, partBytes)), transfer, (int) at, partBytes);
         }
     }
 
-    private ByteBuf allocate(int bytes) {
-        return allocator.buffer(bytes, bytes).writerIndex(bytes);
+    /** A read cannot be cancelled, so it holds the buffer until it ends, even if the fetch has ended before. */
+    private static void read(Peer peer, List<BlockLocation> blocks, Transfer transfer, int offset, int bytes) {
+        ByteBuf buffer = transfer.buffer;
+        CompletionStage<@Nullable Void> read = peer.readInPlace(
+                blocks.stream().map(BlockLocation::range).toList(),
+                MemorySegment.ofBuffer(buffer.nioBuffer(offset, bytes)));
+        buffer.retain();
+        transfer.reads.add(read.whenComplete((_, _) -> buffer.release()).toCompletableFuture());
     }
 
     /** The caller owns the buffer. */

@@ -1,7 +1,5 @@
 package io.adverb.spark;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
@@ -24,6 +22,7 @@ final class LeaseBlockClient extends BlockStoreClient {
 
     private final Function<String, RemoteExecutor> executors;
     private final ShuffleSettings settings;
+    private final BlockBuffers buffers;
     private final BlockStoreClient sparkClient;
     private final ExecutorService fetches = Executors.newThreadPerTaskExecutor(THREADS);
 
@@ -32,12 +31,12 @@ final class LeaseBlockClient extends BlockStoreClient {
 
     private final class FetchedBlock extends NettyManagedBuffer {
         final String id;
-        final ByteBuf bytes;
+        final LoadedBlock loaded;
 
-        FetchedBlock(String id, ByteBuf bytes) {
-            super(bytes);
+        FetchedBlock(String id, LoadedBlock loaded) {
+            super(loaded.bytes());
             this.id = id;
-            this.bytes = bytes;
+            this.loaded = loaded;
         }
 
         @Override
@@ -48,7 +47,11 @@ final class LeaseBlockClient extends BlockStoreClient {
     }
 
     LeaseBlockClient(
-            Function<String, RemoteExecutor> executors, ShuffleSettings settings, BlockStoreClient sparkClient) {
+            Function<String, RemoteExecutor> executors,
+            ShuffleSettings settings,
+            BlockBuffers buffers,
+            BlockStoreClient sparkClient) {
+        this.buffers = buffers;
         this.executors = executors;
         this.settings = settings;
         this.sparkClient = sparkClient;
@@ -64,7 +67,13 @@ final class LeaseBlockClient extends BlockStoreClient {
             @Nullable DownloadFileManager files) {
         try {
             fetches.execute(new BlockFetch(
-                    executors.apply(executorId), List.of(blockIds), listener, files, settings, FetchedBlock::new));
+                    executors.apply(executorId),
+                    List.of(blockIds),
+                    listener,
+                    files,
+                    settings,
+                    buffers,
+                    FetchedBlock::new));
         } catch (RejectedExecutionException taskHasEnded) {
             listener.onBlockFetchFailure(blockIds[0], taskHasEnded);
         }
@@ -72,14 +81,12 @@ final class LeaseBlockClient extends BlockStoreClient {
 
     /** Returns a view of the block of which the fetcher has just made a stream, or null if that is in a file. */
     @Nullable
-    ByteBuf bufferJustOpened(String blockId) {
+    LoadedBlock justOpened(String blockId) {
         FetchedBlock block = justOpened;
         justOpened = null;
-        return block != null && block.id.equals(blockId) ? block.bytes.slice() : null;
-    }
-
-    ByteBufAllocator allocator() {
-        return settings.allocator();
+        return block != null && block.id.equals(blockId)
+                ? new LoadedBlock(block.loaded.bytes().retainedSlice(), block.loaded.checksum())
+                : null;
     }
 
     /** Only checksums travel for this, so Spark's own service does it. */

@@ -30,15 +30,8 @@ final class Lz4Stream extends InputStream {
     private static final XXHash32 HASH = XXHashFactory.fastestInstance().hash32();
     private static final LZ4SafeDecompressor LZ4 = LZ4Factory.fastestInstance().safeDecompressor();
 
-    interface Source extends Closeable {
-        /** Returns a buffer with this many readable bytes, or with all that remain. It may move those already read. */
-        ByteBuf require(int bytes) throws IOException;
-
-        @Override
-        default void close() throws IOException {}
-    }
-
-    private final Source source;
+    private final ByteBuf block;
+    private final boolean isVerified;
     private final Closeable companion;
     private ByteBuf decompressed = Unpooled.EMPTY_BUFFER;
 
@@ -49,19 +42,25 @@ final class Lz4Stream extends InputStream {
     private int end;
     private boolean isClosed;
 
-    /** Closing the stream closes both. */
-    Lz4Stream(Source source, Closeable companion) {
-        this.source = source;
+    /**
+     * Closing the stream releases the block and closes the companion. The end of a task does that while a thread that feeds
+     * a pipe may be reading, so the methods are synchronized.
+     *
+     * @param isVerified whether the block is known to be as it was written, so that its frames' hashes need no check
+     */
+    Lz4Stream(ByteBuf block, boolean isVerified, Closeable companion) {
+        this.block = block;
+        this.isVerified = isVerified;
         this.companion = companion;
     }
 
     @Override
-    public int read() throws IOException {
+    public synchronized int read() throws IOException {
         return hasMore() ? frame.getUnsignedByte(position++) : -1;
     }
 
     @Override
-    public int read(byte[] target, int offset, int length) throws IOException {
+    public synchronized int read(byte[] target, int offset, int length) throws IOException {
         Objects.checkFromIndexSize(offset, length, target.length);
         if (length == 0) {
             return 0;
@@ -76,15 +75,16 @@ final class Lz4Stream extends InputStream {
     }
 
     @Override
-    public int available() {
+    public synchronized int available() {
         return end - position;
     }
 
     @Override
-    public void close() throws IOException {
-        isClosed = true;
-        try (companion) {
-            source.close();
+    public synchronized void close() throws IOException {
+        if (!isClosed) {
+            isClosed = true;
+            block.release();
+            companion.close();
         }
     }
 
@@ -93,21 +93,20 @@ final class Lz4Stream extends InputStream {
             throw new IOException("the block is closed");
         }
         while (position == end) {
-            ByteBuf header = source.require(HEADER_BYTES);
-            if (!header.isReadable()) {
+            if (!block.isReadable()) {
                 return false;
             }
-            takeFrame(header);
+            takeFrame();
         }
         return true;
     }
 
-    private void takeFrame(ByteBuf header) throws IOException {
-        check(header.isReadable(HEADER_BYTES) && header.readLong() == MAGIC, "a frame has no header");
-        int token = header.readUnsignedByte();
-        int storedBytes = header.readIntLE();
-        int bytes = header.readIntLE();
-        int hash = header.readIntLE();
+    private void takeFrame() throws IOException {
+        check(block.isReadable(HEADER_BYTES) && block.readLong() == MAGIC, "a frame has no header");
+        int token = block.readUnsignedByte();
+        int storedBytes = block.readIntLE();
+        int bytes = block.readIntLE();
+        int hash = block.readIntLE();
         boolean isCompressed = token >> 4 == COMPRESSED;
         // The writer compresses only where that saves room.
         check(
@@ -117,25 +116,27 @@ final class Lz4Stream extends InputStream {
                                 ? storedBytes > 0 && storedBytes < bytes
                                 : token >> 4 == STORED && storedBytes == bytes),
                 "a frame's header is wrong");
-        ByteBuf stored = source.require(storedBytes);
-        check(stored.isReadable(storedBytes), "a frame is cut short");
-        int start = stored.readerIndex();
-        stored.skipBytes(storedBytes);
-        frame = isCompressed ? decompress(stored, start, storedBytes, bytes) : stored;
+        check(block.isReadable(storedBytes), "a frame is cut short");
+        int start = block.readerIndex();
+        block.skipBytes(storedBytes);
+        frame = isCompressed ? decompress(start, storedBytes, bytes) : block;
         start = isCompressed ? 0 : start;
-        int found = bytes == 0 ? 0 : HASH.hash(frame.nioBuffer(start, bytes).slice(), 0, bytes, SEED) & HASH_MASK;
-        check(found == hash, "a frame's checksum is wrong");
+        check(isVerified || hashOf(start, bytes) == hash, "a frame's checksum is wrong");
         position = start;
         end = start + bytes;
     }
 
-    private ByteBuf decompress(ByteBuf stored, int start, int storedBytes, int bytes) throws IOException {
+    private int hashOf(int start, int bytes) {
+        return bytes == 0 ? 0 : HASH.hash(frame.nioBuffer(start, bytes).slice(), 0, bytes, SEED) & HASH_MASK;
+    }
+
+    private ByteBuf decompress(int start, int storedBytes, int bytes) throws IOException {
         if (decompressed.capacity() < bytes) {
             decompressed = Unpooled.wrappedBuffer(new byte[bytes]);
         }
         try {
             int made = LZ4.decompress(
-                    stored.nioBuffer(start, storedBytes).slice(), 0, storedBytes, decompressed.nioBuffer(), 0, bytes);
+                    block.nioBuffer(start, storedBytes).slice(), 0, storedBytes, decompressed.nioBuffer(), 0, bytes);
             check(made == bytes, "a frame is shorter than its header says");
             return decompressed;
         } catch (LZ4Exception e) {

@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -22,9 +21,6 @@ import org.jspecify.annotations.Nullable;
  * Spark has moved here from a decommissioned executor is served like any other.
  */
 final class MapOutputs {
-    /** A map's data, and its index: the offset of each reducer's block and then the file's length, as big-endian longs. */
-    record MapFiles(Path data, Path index) {}
-
     interface Resolver {
         MapFiles filesOf(int shuffleId, long mapId);
     }
@@ -62,10 +58,11 @@ final class MapOutputs {
         long start = offsetOf(output, range.startReduceId());
         long end = offsetOf(output, range.endReduceId());
         if (start < 0 || end < start || end > output.lease.handle().length()) {
-            throw new IOException(output.files.index + " is corrupt: it puts " + range + " at " + start + " to " + end
+            throw new IOException(output.files.index() + " is corrupt: it puts " + range + " at " + start + " to " + end
                     + " of " + output.lease.handle().length() + " bytes");
         }
-        return new BlockLocation(output.lease.handle(), start, end - start);
+        long checksum = StoredChecksums.read(output.files.checksums(), range, end - start);
+        return new BlockLocation(output.lease.handle(), start, end - start, checksum);
     }
 
     synchronized void withdraw(int shuffleId) {
@@ -83,13 +80,13 @@ final class MapOutputs {
     private synchronized Output outputOf(int shuffleId, long mapId) throws IOException {
         Output known = shuffles.getOrDefault(shuffleId, Map.of()).get(mapId);
         MapFiles files = known == null ? resolver.filesOf(shuffleId, mapId) : known.files;
-        BasicFileAttributes now = Files.readAttributes(files.data, BasicFileAttributes.class);
+        BasicFileAttributes now = Files.readAttributes(files.data(), BasicFileAttributes.class);
         if (known != null && isSame(known.attributes, now)) {
             return known;
         }
         ByteBuffer index =
-                Files.size(files.index) <= indexRoomBytes ? ByteBuffer.wrap(Files.readAllBytes(files.index)) : null;
-        Output output = new Output(files, now, messenger.offer(files.data), index);
+                Files.size(files.index()) <= indexRoomBytes ? ByteBuffer.wrap(Files.readAllBytes(files.index())) : null;
+        Output output = new Output(files, now, messenger.offer(files.data()), index);
         indexRoomBytes -= index == null ? 0 : index.capacity();
         shuffles.computeIfAbsent(shuffleId, _ -> new HashMap<>()).put(mapId, output);
         if (known != null) {
@@ -113,7 +110,7 @@ final class MapOutputs {
         long position = (long) reduceId * Long.BYTES;
         ByteBuffer index = output.index;
         if (position >= 0 && index == null) {
-            try (FileChannel channel = FileChannel.open(output.files.index)) {
+            try (FileChannel channel = FileChannel.open(output.files.index())) {
                 ByteBuffer entry = ByteBuffer.allocate(Long.BYTES);
                 if (channel.read(entry, position) == Long.BYTES) {
                     return entry.getLong(0);
@@ -122,6 +119,6 @@ final class MapOutputs {
         } else if (position >= 0 && index != null && position + Long.BYTES <= index.capacity()) {
             return index.getLong((int) position);
         }
-        throw new EOFException(output.files.index + " has no entry " + reduceId);
+        throw new EOFException(output.files.index() + " has no entry " + reduceId);
     }
 }

@@ -43,20 +43,23 @@ final class RecordReader<K, C> implements ShuffleReader<K, C> {
     private final Seq<Tuple2<BlockManagerId, Seq<Tuple3<BlockId, Object, Object>>>> blocksByExecutor;
     private final boolean wantsBatches;
     private final LeaseBlockClient client;
+    private final LocalBlocks localBlocks;
     private final TaskContext context;
     private final ShuffleReadMetricsReporter metrics;
 
     RecordReader(
             ShuffleDependency<K, Object, C> dependency,
-            Iterator<Tuple2<BlockManagerId, Seq<Tuple3<BlockId, Object, Object>>>> blocksByExecutor,
+            Seq<Tuple2<BlockManagerId, Seq<Tuple3<BlockId, Object, Object>>>> blocksByExecutor,
             boolean wantsBatches,
             LeaseBlockClient client,
+            LocalBlocks localBlocks,
             TaskContext context,
             ShuffleReadMetricsReporter metrics) {
         this.dependency = dependency;
-        this.blocksByExecutor = blocksByExecutor.toList();
+        this.blocksByExecutor = blocksByExecutor;
         this.wantsBatches = wantsBatches;
         this.client = client;
+        this.localBlocks = localBlocks;
         this.context = context;
         this.metrics = metrics;
     }
@@ -125,7 +128,7 @@ final class RecordReader<K, C> implements ShuffleReader<K, C> {
                 || CompressionCodec$.MODULE$.createCodec(conf).getClass() != LZ4CompressionCodec.class) {
             return env.serializerManager()::wrapStream;
         }
-        BlockDecoder decoder = new BlockDecoder(env, client, blocksByExecutor);
+        BlockDecoder decoder = new BlockDecoder(env.serializerManager(), client, localBlocks);
         context.addTaskCompletionListener((TaskCompletionListener) _ -> decoder.close());
         return decoder;
     }

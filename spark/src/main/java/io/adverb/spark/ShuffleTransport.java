@@ -22,7 +22,6 @@ import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 import org.apache.spark.util.TaskCompletionListener;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import scala.Option;
 
 /** One executor's device and messenger, with the side that serves its map output and its connections to the others. */
 final class ShuffleTransport implements AutoCloseable {
@@ -34,6 +33,7 @@ final class ShuffleTransport implements AutoCloseable {
     private final ShuffleSettings settings;
     private final ExecutorDirectory directory;
     private final BlockStoreClient sparkClient;
+    private final BlockBuffers buffers;
     private final Device device;
     private final Messenger messenger;
     private final MapOutputs outputs;
@@ -42,6 +42,7 @@ final class ShuffleTransport implements AutoCloseable {
     /** If this throws, Spark ends the executor's process. */
     ShuffleTransport(SparkEnv env, ShuffleSettings settings, IndexShuffleBlockResolver resolver) {
         this.settings = settings;
+        buffers = new BlockBuffers(settings.allocator());
         directory = new ExecutorDirectory(env);
         sparkClient = env.blockManager().blockStoreClient();
         InetAddress address = resolve(env.blockManager().blockManagerId().host());
@@ -49,11 +50,7 @@ final class ShuffleTransport implements AutoCloseable {
         device = Device.openFor(address);
         messenger = Messenger.open(settings.messenger().device(device).secret(secret));
         outputs = new MapOutputs(
-                messenger,
-                (shuffleId, mapId) -> new MapOutputs.MapFiles(
-                        resolver.getDataFile(shuffleId, mapId).toPath(),
-                        resolver.getIndexFile(shuffleId, mapId, Option.empty()).toPath()),
-                INDEX_BUDGET_BYTES);
+                messenger, (shuffleId, mapId) -> MapFiles.of(resolver, shuffleId, mapId), INDEX_BUDGET_BYTES);
         InetSocketAddress listening = messenger
                 .listen(new InetSocketAddress(address, 0), outputs::onRequest)
                 .localAddress();
@@ -76,9 +73,13 @@ final class ShuffleTransport implements AutoCloseable {
 
     /** Returns a client whose fetches end with the task. */
     LeaseBlockClient clientFor(TaskContext context) {
-        LeaseBlockClient client = new LeaseBlockClient(this::executor, settings, sparkClient);
+        LeaseBlockClient client = new LeaseBlockClient(this::executor, settings, buffers, sparkClient);
         context.addTaskCompletionListener((TaskCompletionListener) _ -> client.close());
         return client;
+    }
+
+    BlockBuffers buffers() {
+        return buffers;
     }
 
     void withdraw(int shuffleId) {

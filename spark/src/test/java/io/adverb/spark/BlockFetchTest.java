@@ -1,14 +1,19 @@
 package io.adverb.spark;
 
+import static io.adverb.spark.StoredChecksums.NONE;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.adverb.Device;
+import io.adverb.DeviceOptions;
+import io.adverb.Faults;
+import io.adverb.LinkType;
 import io.adverb.messaging.MessageHandler;
 import io.adverb.messaging.Messenger;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.UnpooledByteBufAllocator;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.RandomAccessFile;
@@ -19,13 +24,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.spark.network.buffer.ManagedBuffer;
@@ -50,6 +58,7 @@ class BlockFetchTest {
 
     private final ArrayDeque<AutoCloseable> opened = new ArrayDeque<>();
     private final BlockingQueue<Object> outcomes = new LinkedBlockingQueue<>();
+    private final UnpooledByteBufAllocator allocator = new UnpooledByteBufAllocator(true);
     private ShuffleSettings settings = ShuffleSettingsTest.settings("spark.shuffle.io.retryWait=0s");
     private Messenger server;
     private Messenger reader;
@@ -57,6 +66,8 @@ class BlockFetchTest {
     private volatile MessageHandler handler = request -> outputs.onRequest(request);
     private Consumer<String> onOpened = _ -> {};
     private LeaseBlockClient client;
+    private LinkType link = LinkType.AUTOMATIC;
+    private volatile Thread fetchThread;
 
     @AfterEach
     void close() throws Exception {
@@ -88,12 +99,33 @@ class BlockFetchTest {
         start(0, SECRET);
         byte[] data = writeMap(1, 3 << 20);
         onOpened = blockId -> {
-            ByteBuf view = client.bufferJustOpened(blockId);
+            ByteBuf view = client.justOpened(blockId).bytes();
             outcomes.add(ByteBufUtil.getBytes(view.readSlice(view.readableBytes())));
+            view.release();
         };
         fetch(null, "shuffle_0_1_0");
         assertThat(next()).isEqualTo(data);
         assertThat(next()).isEqualTo(data);
+    }
+
+    @Test
+    void onlyALongBlockOfOneReducerComesWithItsStoredChecksum() throws Exception {
+        start(0, SECRET);
+        writeMap(1, 10, 300_000, 300_000, 300_000);
+        Files.write(
+                filesOf(0, 1).checksums(),
+                ByteBuffer.allocate(24).putLong(5).putLong(6).putLong(7).array());
+        List<Long> checksums = new CopyOnWriteArrayList<>();
+        onOpened = blockId -> {
+            LoadedBlock block = client.justOpened(blockId);
+            checksums.add(block.checksum());
+            block.bytes().release();
+        };
+        fetch(null, "shuffle_0_1_0", "shuffle_0_1_2", "shuffle_0_1_1_2", "shuffle_0_1_1_3", "shuffle_0_1_3");
+        for (int block = 0; block < 5; block++) {
+            assertThat(next()).isInstanceOf(byte[].class);
+        }
+        assertThat(checksums).containsExactly(NONE, 7L, 6L, NONE, NONE);
     }
 
     @Test
@@ -210,6 +242,33 @@ class BlockFetchTest {
         assertThat(outcomes).isEmpty();
     }
 
+    @Test
+    void aReadThatOutlivesItsTaskKeepsItsBufferUntilItEnds() throws Exception {
+        link = LinkType.UDP;
+        start(0, SECRET);
+        writeMap(1, 200_000);
+        handler = request -> {
+            reader.device().injectFaults(Faults.parse("loss=100%"));
+            outputs.onRequest(request);
+        };
+        fetch(null, "shuffle_0_1_0");
+        await(() -> reader.counters().get("lease_bytes") > 0);
+
+        client.close();
+        fetchThread.join();
+        assertThat(allocator.metric().usedDirectMemory()).isPositive();
+        reader.device().injectFaults(Faults.none());
+        await(() -> allocator.metric().usedDirectMemory() == 0);
+        assertThat(outcomes).isEmpty();
+    }
+
+    /** The test's timeout ends a wait in vain. */
+    private static void await(BooleanSupplier condition) throws InterruptedException {
+        while (!condition.getAsBoolean()) {
+            Thread.sleep(1);
+        }
+    }
+
     private static byte[] secret(String secret) {
         return ShuffleTransport.secretOf(
                 "token",
@@ -224,23 +283,31 @@ class BlockFetchTest {
         InetSocketAddress address = server.listen(
                         new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), request -> handler.handle(request))
                 .localAddress();
-        RemoteExecutor executor =
-                new RemoteExecutor("1", () -> reader.connect(address), () -> true, settings.timeout());
-        client = new LeaseBlockClient(_ -> executor, settings, null);
+        RemoteExecutor executor = new RemoteExecutor(
+                "1",
+                () -> {
+                    fetchThread = Thread.currentThread();
+                    return reader.connect(address);
+                },
+                () -> true,
+                settings.timeout());
+        client = new LeaseBlockClient(_ -> executor, settings, new BlockBuffers(allocator), null);
         opened.push(client);
     }
 
     private Messenger open(byte[] secret) {
-        Device device = Device.open("soft");
+        Device device =
+                Device.open(DeviceOptions.defaults().name("soft").link(link).faults(Faults.none()));
         opened.push(device);
         Messenger messenger = Messenger.open(settings.messenger().device(device).secret(secret));
         opened.push(messenger);
         return messenger;
     }
 
-    private MapOutputs.MapFiles filesOf(int shuffleId, long mapId) {
+    private MapFiles filesOf(int shuffleId, long mapId) {
         String name = shuffleId + "_" + mapId;
-        return new MapOutputs.MapFiles(folder.resolve(name + ".data"), folder.resolve(name + ".index"));
+        return new MapFiles(
+                folder.resolve(name + ".data"), folder.resolve(name + ".index"), folder.resolve(name + ".checksum"));
     }
 
     private byte[] writeMap(long mapId, int... lengths) throws IOException {

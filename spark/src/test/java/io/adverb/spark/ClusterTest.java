@@ -39,7 +39,10 @@ class ClusterTest {
                 "result.unregisteringUnmaps",
                 "fault.deletedFiles",
                 "fault.corruptFiles",
-                "fault.corruptLongBlocks",
+                "damage.inTheData",
+                "damage.inTheDataWithoutChecksums",
+                "damage.inTheChecksumsAlone",
+                "damage.inAHashThatTheCrcCovers",
                 "fault.cancelledTask",
                 "fault.decommissionedExecutor",
                 "fault.killedExecutor");
@@ -48,7 +51,24 @@ class ClusterTest {
 
     @Test
     void onOneHostWithSparksOwnDefaults() throws Exception {
-        check(List.of(), List.of("spark.shuffle.readHostLocalDisk=true"), "result.fromTheHostsFiles");
+        check(
+                List.of(),
+                List.of("spark.shuffle.readHostLocalDisk=true"),
+                "result.fromTheHostsFiles",
+                "damage.inTheData",
+                "damage.inAHashThatTheCrcCovers");
+    }
+
+    @Test
+    void stockSparkGivesTheSameResults() throws Exception {
+        String printed = check(
+                List.of(),
+                List.of("spark.shuffle.manager=sort"),
+                "result.reduce",
+                "result.sort",
+                "result.join",
+                "result.skewedSql");
+        assertThat(printed).doesNotContain("Adverb's shuffle uses");
     }
 
     @Test

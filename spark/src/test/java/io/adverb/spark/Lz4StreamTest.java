@@ -2,26 +2,20 @@ package io.adverb.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.netty.buffer.UnpooledByteBufAllocator;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Random;
 import org.apache.spark.SparkConf;
 import org.apache.spark.io.LZ4CompressionCodec;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -29,12 +23,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 class Lz4StreamTest {
     private static final int END_FRAME_BYTES = 21;
 
-    @TempDir
-    Path folder;
-
     @ParameterizedTest
     @CsvSource({"64, true", "32k, true", "32k, false", "512k, true", "512k, false"})
-    void decodesJoinedBlocksFromMemoryAndFromFiles(String frameSize, boolean isDirect) throws IOException {
+    void decodesJoinedBlocks(String frameSize, boolean isDirect) throws IOException {
         byte[] data = halfNoise(1_500_001);
         ByteArrayOutputStream joined = new ByteArrayOutputStream();
         joined.write(new byte[7]);
@@ -44,22 +35,18 @@ class Lz4StreamTest {
         int length = joined.size() - 7;
         joined.write(new byte[9]);
         ByteBuf whole = isDirect ? direct(joined.toByteArray()) : Unpooled.wrappedBuffer(joined.toByteArray());
-        // A long block lies in several buffers.
-        whole = Unpooled.wrappedBuffer(whole.slice(0, 100_000), whole.slice(100_000, whole.capacity() - 100_000));
-        ByteBuf block = whole.slice(7, length);
-        assertThat(new Lz4Stream(_ -> block, () -> {}).readAllBytes()).isEqualTo(data);
+        assertThat(new Lz4Stream(whole.retainedSlice(7, length), true, () -> {}))
+                .hasBinaryContent(data);
 
-        UnpooledByteBufAllocator allocator = new UnpooledByteBufAllocator(isDirect);
-        Path file = Files.write(folder.resolve("data"), joined.toByteArray());
-        InputStream stream = new Lz4Stream(new FileWindow(file, 7, length, allocator), () -> {});
+        InputStream stream = new Lz4Stream(whole.slice(7, length), false, () -> {});
         assertThat(stream.read()).isEqualTo(data[0] & 0xff);
         assertThat(stream.readAllBytes()).isEqualTo(Arrays.copyOfRange(data, 1, data.length));
         assertThat(stream.read()).isEqualTo(-1);
+        int references = whole.refCnt();
         stream.close();
         stream.close();
         assertThatIOException().isThrownBy(stream::read);
-        assertThat(allocator.metric().usedDirectMemory() + allocator.metric().usedHeapMemory())
-                .isZero();
+        assertThat(whole.refCnt()).isEqualTo(references - 1);
     }
 
     @Test
@@ -73,7 +60,7 @@ class Lz4StreamTest {
             buffer.clear().writeBytes(damaged);
             ByteArrayOutputStream given = new ByteArrayOutputStream();
             try {
-                new Lz4Stream(_ -> buffer, () -> {}).transferTo(given);
+                new Lz4Stream(buffer, false, () -> {}).transferTo(given);
             } catch (IOException e) {
                 assertThat(given.toByteArray()).isEqualTo(Arrays.copyOf(data, given.size()));
                 continue;
@@ -85,33 +72,15 @@ class Lz4StreamTest {
     }
 
     @Test
-    void failsOnABlockOrAFileThatIsCutShort() throws IOException {
+    void failsOnABlockThatIsCutShort() throws IOException {
         byte[] encoded = encode("32k", halfNoise(300));
         for (int length = 1; length < encoded.length; length++) {
             ByteBuf block = Unpooled.wrappedBuffer(encoded, 0, length);
             // As for Spark, a block may end where any frame does.
             if (length != encoded.length - END_FRAME_BYTES) {
-                assertThatIOException().isThrownBy(new Lz4Stream(_ -> block, () -> {})::readAllBytes);
+                assertThatIOException().isThrownBy(new Lz4Stream(block, false, () -> {})::readAllBytes);
             }
         }
-        try (InputStream stream = fileStream(encoded, encoded.length + 100)) {
-            assertThatIOException().isThrownBy(stream::readAllBytes).withMessageContaining("100 bytes before");
-        }
-    }
-
-    @Test
-    void anInterruptIsNotTakenForDamage() throws IOException {
-        try (InputStream stream = fileStream(new byte[100], 100)) {
-            Thread.currentThread().interrupt();
-            assertThatThrownBy(stream::read).isInstanceOf(UncheckedIOException.class);
-        } finally {
-            Thread.interrupted();
-        }
-    }
-
-    private InputStream fileStream(byte[] contents, long lengthBytes) throws IOException {
-        Path file = Files.write(folder.resolve("data"), contents);
-        return new Lz4Stream(new FileWindow(file, 0, lengthBytes, UnpooledByteBufAllocator.DEFAULT), () -> {});
     }
 
     private static ByteBuf direct(byte[] bytes) {

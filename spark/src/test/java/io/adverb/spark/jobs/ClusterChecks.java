@@ -7,7 +7,7 @@ import org.apache.spark.api.java.JavaSparkContext;
 
 /**
  * Runs the checks that its arguments name, all on one cluster since starting one is slow, and prints a line for each.
- * A check is a method of {@link ResultChecks} or {@link FaultChecks}.
+ * A check is a method of {@link ResultChecks}, {@link FaultChecks} or {@link DamageChecks}.
  */
 public final class ClusterChecks {
     private ClusterChecks() {}
@@ -21,8 +21,11 @@ public final class ClusterChecks {
                 ClusterProbe.awaitExecutors(spark);
                 tasks.clear();
                 String[] parts = name.split("\\.", 2);
-                Object checks =
-                        parts[0].equals("fault") ? new FaultChecks(spark, tasks) : new ResultChecks(spark, tasks);
+                Object checks = switch (parts[0]) {
+                    case "fault" -> new FaultChecks(spark, tasks);
+                    case "damage" -> new DamageChecks(spark, tasks);
+                    default -> new ResultChecks(spark, tasks);
+                };
                 try {
                     checks.getClass().getDeclaredMethod(parts[1]).invoke(checks);
                     System.out.println(

@@ -9,14 +9,11 @@ import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
-import org.apache.spark.HashPartitioner;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
@@ -31,27 +28,25 @@ import scala.Tuple2;
 
 /** Jobs whose one reducer finds the other executor harmed. They must show the harm, and still give the right result. */
 record FaultChecks(JavaSparkContext spark, TaskLog tasks) {
-    private record Executor(long pid, String folder) implements Serializable {}
-
     private interface Harm extends Serializable {
-        void inflict(Executor victim, int shuffleId) throws Exception;
+        void inflict(ExecutorProcess victim, int shuffleId) throws Exception;
     }
 
     /** The reducer waits for blocks when the executor dies. */
     void killedExecutor() throws Exception {
-        reduceDespite((victim, shuffleId) -> stopAndThen(victim, "KILL", 2));
+        reduceDespite((victim, shuffleId) -> victim.stopAndThen("KILL", 2));
         assertThat(tasks.fetchFailures()).singleElement().asString().contains("is lost");
     }
 
     void pausedExecutor() throws Exception {
-        reduceDespite((victim, shuffleId) -> stopAndThen(victim, "CONT", 30));
+        reduceDespite((victim, shuffleId) -> victim.stopAndThen("CONT", 30));
         assertThat(tasks.fetchFailures()).isEmpty();
         assertThat(tasks.total(ShuffleReadMetrics::fetchWaitTime)).isGreaterThan(25_000);
     }
 
     void deletedFiles() throws Exception {
         reduceDespite((victim, shuffleId) -> {
-            for (Path file : dataFiles(victim, shuffleId)) {
+            for (Path file : victim.dataFiles(shuffleId)) {
                 Files.delete(file);
             }
         });
@@ -63,41 +58,23 @@ record FaultChecks(JavaSparkContext spark, TaskLog tasks) {
         assertThat(tasks.fetchFailures()).singleElement().asString().contains("corrupted due to DISK_ISSUE");
     }
 
-    /** Long blocks are decoded from their files, or from several buffers. Both executors' files are damaged. */
-    void corruptLongBlocks() throws Exception {
-        JavaPairRDD<Integer, byte[]> blocks = spark.parallelize(List.of(0, 1, 2, 3), 4)
-                .mapToPair(seed -> new Tuple2<>(seed, Arrays.copyOf(ResultChecks.noise(seed), 3 << 20)))
-                .partitionBy(new HashPartitioner(1));
-        Map<Integer, Integer> hashes =
-                new HashMap<>(blocks.mapValues(Arrays::hashCode).collectAsMap());
-        int shuffleId =
-                ((ShuffleDependency<?, ?, ?>) blocks.rdd().dependencies().head()).shuffleId();
-        for (Executor executor : executors().values()) {
-            corrupt(executor, shuffleId);
-        }
-        assertThat(new HashMap<>(blocks.mapValues(Arrays::hashCode).collectAsMap()))
-                .hasSize(4)
-                .isEqualTo(hashes);
-        assertThat(tasks.fetchFailures()).isNotEmpty().allMatch(why -> why.contains("corrupted due to DISK_ISSUE"));
-    }
-
     /** The task must end while the executor that it waits for is still stopped. */
     void cancelledTask() throws Exception {
-        List<Executor> executors = List.copyOf(executors().values());
+        List<ExecutorProcess> executors = List.copyOf(ExecutorProcess.all(spark).values());
         CompletableFuture<Void> job = CompletableFuture.runAsync(() -> {
             spark.setJobGroup("doomed", "is cancelled", true);
-            reduceDespite((victim, shuffleId) -> signal(victim, "STOP"));
+            reduceDespite((victim, shuffleId) -> victim.signal("STOP"));
         });
         try {
-            ClusterChecks.await("one is stopped", () -> executors.stream().anyMatch(FaultChecks::isStopped));
+            ClusterChecks.await("one is stopped", () -> executors.stream().anyMatch(ExecutorProcess::isStopped));
             // Nothing shows that the reducer has begun to wait.
             Thread.sleep(Duration.ofSeconds(1));
             spark.cancelJobGroup("doomed");
             ClusterChecks.await("the task has ended", () -> tasks.killed() == 1);
             assertThat(job).failsWithin(Duration.ofSeconds(30));
         } finally {
-            for (Executor executor : executors) {
-                signal(executor, "CONT");
+            for (ExecutorProcess executor : executors) {
+                executor.signal("CONT");
             }
         }
         assertThat(tasks.fetchFailures()).isEmpty();
@@ -113,12 +90,13 @@ record FaultChecks(JavaSparkContext spark, TaskLog tasks) {
                 })
                 .reduceByKey(Long::sum, 8);
         sums.count();
-        Map.Entry<String, Executor> retired = executors().entrySet().iterator().next();
+        Map.Entry<String, ExecutorProcess> retired =
+                ExecutorProcess.all(spark).entrySet().iterator().next();
         ((CoarseGrainedSchedulerBackend) spark.sc().schedulerBackend())
                 .decommissionExecutor(
                         retired.getKey(), new ExecutorDecommissionInfo("a test", Option.empty()), false, false);
         ClusterChecks.await(
-                "it has left", () -> ProcessHandle.of(retired.getValue().pid).isEmpty());
+                "it has left", () -> ProcessHandle.of(retired.getValue().pid()).isEmpty());
         ClusterProbe.awaitExecutors(spark);
         tasks.clear();
         JavaPairRDD<Integer, Long> slowly = sums.mapPartitionsToPair(records -> {
@@ -132,14 +110,14 @@ record FaultChecks(JavaSparkContext spark, TaskLog tasks) {
 
     /** Zipping makes the harm part of the reducer's task, just before it starts to fetch. */
     private void reduceDespite(Harm harm) {
-        Map<String, Executor> executors = executors();
+        Map<String, ExecutorProcess> executors = ExecutorProcess.all(spark);
         JavaPairRDD<Integer, Long> sums = ResultChecks.records(spark).reduceByKey(Long::sum, 1);
         int shuffleId = ((ShuffleDependency<?, ?, ?>) sums.rdd().dependencies().head()).shuffleId();
         List<Tuple2<Integer, Long>> result = spark.parallelize(List.of(0), 1)
                 .mapPartitions(_ -> {
                     TaskContext task = TaskContext.get();
                     if (task.stageAttemptNumber() == 0 && task.attemptNumber() == 0) {
-                        Map<String, Executor> others = new HashMap<>(executors);
+                        Map<String, ExecutorProcess> others = new HashMap<>(executors);
                         others.remove(SparkEnv.get().executorId());
                         harm.inflict(others.values().iterator().next(), shuffleId);
                     }
@@ -150,52 +128,12 @@ record FaultChecks(JavaSparkContext spark, TaskLog tasks) {
         assertThat(result.stream().collect(toMap(Tuple2::_1, Tuple2::_2))).isEqualTo(ResultChecks.sums());
     }
 
-    private Map<String, Executor> executors() {
-        return ClusterProbe.askEach(
-                spark,
-                () -> new Executor(
-                        ProcessHandle.current().pid(),
-                        SparkEnv.get()
-                                .blockManager()
-                                .diskBlockManager()
-                                .localDirs()[0]
-                                .getPath()));
-    }
-
-    private static List<Path> dataFiles(Executor executor, int shuffleId) throws IOException {
-        try (Stream<Path> files = Files.walk(Path.of(executor.folder))) {
-            return files.filter(file -> file.getFileName().toString().matches("shuffle_" + shuffleId + "_.*\\.data"))
-                    .toList();
-        }
-    }
-
-    private static void corrupt(Executor executor, int shuffleId) throws IOException {
-        for (Path file : dataFiles(executor, shuffleId)) {
+    private static void corrupt(ExecutorProcess executor, int shuffleId) throws IOException {
+        for (Path file : executor.dataFiles(shuffleId)) {
             try (RandomAccessFile data = new RandomAccessFile(file.toFile(), "rw")) {
                 data.seek(data.length() / 2);
                 data.writeLong(0x0123456789abcdefL);
             }
-        }
-    }
-
-    private static void stopAndThen(Executor executor, String signal, int seconds) throws Exception {
-        signal(executor, "STOP");
-        new ProcessBuilder("sh", "-c", "sleep " + seconds + "; kill -" + signal + " " + executor.pid).start();
-    }
-
-    private static void signal(Executor executor, String name) throws Exception {
-        assertThat(new ProcessBuilder("sh", "-c", "kill -" + name + " " + executor.pid)
-                        .start()
-                        .waitFor())
-                .isZero();
-    }
-
-    private static boolean isStopped(Executor executor) {
-        try {
-            return Files.readString(Path.of("/proc/" + executor.pid + "/status"))
-                    .contains("(stopped)");
-        } catch (IOException e) {
-            throw new AssertionError(e);
         }
     }
 }

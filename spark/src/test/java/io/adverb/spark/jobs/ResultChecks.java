@@ -171,8 +171,11 @@ record ResultChecks(JavaSparkContext spark, TaskLog tasks) {
         ClusterChecks.await("no file is mapped", () -> ClusterProbe.sum(spark, ResultChecks::countMappings) == 0);
     }
 
-    /** Spark's count of remote bytes must be the messengers' count of bytes read straight from files. */
+    /** Spark's count of remote bytes must be the messengers' count of bytes read straight from files, unless Spark's own shuffle runs. */
     private <T> T oneSided(Callable<T> job) throws Exception {
+        if (spark.getConf().get("spark.shuffle.manager").equals("sort")) {
+            return job.call();
+        }
         long readBefore = ClusterProbe.counter(spark, "lease_bytes_read");
         tasks.clear();
         T result = job.call();
