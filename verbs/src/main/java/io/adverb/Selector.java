@@ -1,8 +1,6 @@
 package io.adverb;
 
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
+import io.adverb.spi.OutOfLine;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.HashMap;
@@ -20,10 +18,6 @@ import org.jspecify.annotations.Nullable;
  * @param <T> what the program attaches to each source, and is handed when that source is ready
  */
 public final class Selector<T> implements AutoCloseable {
-    /** Not final, or the JIT compiler would copy a provider's whole poll into each method of the event loop and of the wait. */
-    @SuppressWarnings({"FieldCanBeFinal", "NonFinalStaticField"})
-    private static MethodHandle outOfLine = findGetAsBoolean();
-
     private final Lifetime lifetime;
     private final Map<Selectable, Member> members = new HashMap<>();
 
@@ -123,15 +117,6 @@ public final class Selector<T> implements AutoCloseable {
         }
     }
 
-    private static MethodHandle findGetAsBoolean() {
-        try {
-            return MethodHandles.publicLookup()
-                    .findVirtual(BooleanSupplier.class, "getAsBoolean", MethodType.methodType(boolean.class));
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("BooleanSupplier has no getAsBoolean", e);
-        }
-    }
-
     private int candidateCount() {
         synchronized (candidates) {
             return candidates.size();
@@ -208,13 +193,7 @@ public final class Selector<T> implements AutoCloseable {
 
         /** Tells whether the source is ready, and if not leaves it armed. */
         boolean isReady() {
-            try {
-                return (boolean) outOfLine.invokeExact((BooleanSupplier) this);
-            } catch (RuntimeException | Error unchecked) {
-                throw unchecked;
-            } catch (Throwable checked) {
-                throw new AssertionError("a look throws no checked exception", checked);
-            }
+            return OutOfLine.test(this);
         }
 
         @Override

@@ -14,12 +14,12 @@ import io.adverb.soft.local.LocalResponder.Wait;
 import io.adverb.soft.queue.ActiveSet;
 import io.adverb.soft.queue.CompletionRing;
 import io.adverb.soft.queue.Destination;
-import io.adverb.soft.queue.OutOfLine;
 import io.adverb.soft.queue.QueuePairContext;
 import io.adverb.soft.queue.QueuePairSettings;
 import io.adverb.soft.queue.QueuePairTransport;
 import io.adverb.soft.queue.SendEntry;
 import io.adverb.spi.CompletionRecord;
+import io.adverb.spi.OutOfLine;
 import io.adverb.spi.WorkRequest;
 import org.jspecify.annotations.Nullable;
 

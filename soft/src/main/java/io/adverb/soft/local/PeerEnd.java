@@ -20,8 +20,8 @@ import static io.adverb.soft.local.RingLayout.SEND_PSN;
 import static io.adverb.soft.local.RingLayout.SOURCE_GID;
 import static io.adverb.soft.local.RingLayout.STATE;
 
-import io.adverb.soft.queue.OutOfLine;
 import io.adverb.soft.wire.Gid;
+import io.adverb.spi.OutOfLine;
 import java.lang.foreign.Arena;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;

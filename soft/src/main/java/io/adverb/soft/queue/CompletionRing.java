@@ -8,6 +8,7 @@ import io.adverb.soft.link.Counter;
 import io.adverb.soft.link.Counters;
 import io.adverb.spi.CompletionRecord;
 import io.adverb.spi.EventListener;
+import io.adverb.spi.OutOfLine;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;

@@ -5,10 +5,10 @@ import io.adverb.Device;
 import io.adverb.DeviceOptions;
 import io.adverb.LinkType;
 import io.adverb.Region;
+import io.adverb.testjvm.TestJvm;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,16 +38,9 @@ final class ClientProcess {
     private ClientProcess() {}
 
     static Process start(Script script, LinkType link, int port, String... flags) throws IOException {
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "--enable-native-access=ALL-UNNAMED",
-                "-XX:TieredStopAtLevel=1",
-                "-XX:-UsePerfData",
-                "-Xmx32m"));
-        command.addAll(List.of(flags));
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), ClientProcess.class.getName()));
-        command.addAll(List.of(script.name(), link.name(), Integer.toString(port)));
-        return new ProcessBuilder(command).start();
+        List<String> all = new ArrayList<>(List.of(flags));
+        all.add("-Xmx32m");
+        return new ProcessBuilder(TestJvm.command(all, ClientProcess.class.getName(), script, link, port)).start();
     }
 
     static Device open(LinkType link) {

@@ -161,7 +161,8 @@ class ProcessEndingsTest {
     })
     void whatWasSentBeforeACloseArrivesAndTheEndIsClean(Script script, LinkType link, String collector)
             throws Exception {
-        Client client = accept(script, link, ConnectionOptions.defaults(), "-XX:+Use" + collector + "GC");
+        Client client =
+                accept(script, link, ConnectionOptions.defaults(), "-XX:-UseSerialGC", "-XX:+Use" + collector + "GC");
         assertThat(client.connection.awaitDisconnect(Duration.ofMillis(500))).isFalse();
         client.receive();
         assertThat(client.memory.segment().toArray(JAVA_BYTE)).containsOnly(ClientProcess.FILL);
