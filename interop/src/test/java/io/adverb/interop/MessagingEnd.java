@@ -83,8 +83,7 @@ final class MessagingEnd {
         peer.read(file, 0, MemorySegment.ofArray(contents), TIMEOUT);
         check(contents, FILE_BYTES);
         MemorySegment inPlace = Arena.ofAuto().allocate(IN_PLACE_BYTES);
-        peer.readInPlace(List.of(new LeaseRange(file, 0, IN_PLACE_BYTES)), inPlace)
-                .toCompletableFuture()
+        peer.readInPlace(List.of(new LeaseRange(file, 0, IN_PLACE_BYTES)), inPlace, TIMEOUT)
                 .join();
         if (inPlace.mismatch(MemorySegment.ofArray(contents)) != IN_PLACE_BYTES) {
             throw new AssertionError("the bytes that were read in place are wrong");

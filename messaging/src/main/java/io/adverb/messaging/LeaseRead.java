@@ -5,20 +5,26 @@ import io.adverb.Region;
 import io.adverb.messaging.Alarms.Alarm;
 import io.adverb.messaging.MessagingException.Reason;
 import java.lang.foreign.MemorySegment;
-import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One read of ranges of leases, whose target is not touched once it is settled.
  *
- * <p>A device cannot take back a posted read without ending the connection. So a read that can be cancelled never shows
- * the device its target, and a read in place is settled only when none of its pieces is under way.
+ * <p>A device cannot take back a posted read without ending the connection. So an ordinary read, which a cancel or a
+ * timeout ends at once, never shows the device its target. A read in place does, and ends only when no piece is under way.
  */
 final class LeaseRead extends Pending<@Nullable Void> {
     /** Below this, registering the target costs more than the copy that it saves. */
     private static final int LEAST_REGISTERED_BYTES = 128 << 10;
+
+    enum Kind {
+        BLOCKING,
+        ASYNC,
+        IN_PLACE
+    }
 
     final long lengthBytes;
 
@@ -27,7 +33,7 @@ final class LeaseRead extends Pending<@Nullable Void> {
 
     private final Peer peer;
     private final LeaseTable table;
-    private final @Nullable Alarm timeout;
+    private final Alarm timeout;
     private MemorySegment target;
     private long arrivedBytes;
     private final List<LeaseRange> ranges;
@@ -45,22 +51,15 @@ final class LeaseRead extends Pending<@Nullable Void> {
 
     private @Nullable Throwable failure;
 
-    /** Without a timeout it is a read in place, which must not be exposed to cancellation. */
-    LeaseRead(
-            Peer peer, List<LeaseRange> ranges, MemorySegment target, @Nullable Duration patience, boolean isExposed) {
-        super(peer.loop, isExposed);
+    LeaseRead(Peer peer, List<LeaseRange> ranges, MemorySegment target, long timeoutNanos, Kind kind) {
+        super(peer.loop, kind != Kind.BLOCKING);
         this.peer = peer;
         this.ranges = ranges;
         this.target = target;
         table = peer.messenger.leases;
         lengthBytes = target.byteSize();
-        mayRegister = patience == null && target.isNative() && lengthBytes >= LEAST_REGISTERED_BYTES;
-        if (patience == null) {
-            timeout = null;
-            return;
-        }
-        long timeoutNanos = MessengerLoop.nanos(patience);
-        timeout = new Alarm(() -> fail(new MessagingException(
+        mayRegister = kind == Kind.IN_PLACE && target.isNative() && lengthBytes >= LEAST_REGISTERED_BYTES;
+        timeout = new Alarm(() -> abort(new MessagingException(
                 Reason.TIMED_OUT,
                 "a read from " + peer.name() + " took more than " + TimeUnit.NANOSECONDS.toMillis(timeoutNanos) + " ms"
                         + peer.whyNotConnected())));
@@ -132,11 +131,18 @@ final class LeaseRead extends Pending<@Nullable Void> {
     }
 
     @Override
+    boolean defersEnd(@Nullable Throwable cause) {
+        if (region == null) {
+            return false;
+        }
+        abort(cause != null ? cause : new CancellationException());
+        return true;
+    }
+
+    @Override
     void onSettled(boolean succeeded) {
         target = MemorySegment.NULL;
-        if (timeout != null) {
-            loop.cancel(timeout);
-        }
+        loop.cancel(timeout);
         peer.reads.remove(this);
     }
 }

@@ -11,9 +11,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
@@ -234,7 +232,7 @@ public final class Peer implements AutoCloseable {
      */
     public CompletableFuture<@Nullable Void> readAsync(
             List<LeaseRange> ranges, MemorySegment target, Duration timeout) {
-        return beginExposedRead(ranges, target, Objects.requireNonNull(timeout));
+        return beginExposedRead(ranges, target, timeout, LeaseRead.Kind.ASYNC);
     }
 
     /**
@@ -250,7 +248,7 @@ public final class Peer implements AutoCloseable {
 
     /** Reads several ranges, end to end, and waits as {@link #read(LeaseHandle, long, MemorySegment, Duration)} does. */
     public void read(List<LeaseRange> ranges, MemorySegment target, Duration timeout) throws InterruptedException {
-        LeaseRead read = beginRead(ranges, target, Objects.requireNonNull(timeout), false);
+        LeaseRead read = beginRead(ranges, target, timeout, LeaseRead.Kind.BLOCKING);
         if (read != null) {
             read.await();
         }
@@ -258,30 +256,31 @@ public final class Peer implements AutoCloseable {
 
     /**
      * Reads as {@link #readAsync(List, MemorySegment, Duration)} does, but lets the device fill the target itself, which
-     * saves a copy. A device cannot be called back, so this has no timeout and cannot be cancelled: keep the target until
-     * the stage completes, as it does at the latest when the connection ends. With {@link MessengerOptions#reconnect},
-     * a read that has not begun waits for the next connection.
+     * saves a copy. That takes a target of 128 KiB or more outside the heap, and room in
+     * {@link MessengerOptions#leaseBudgetBytes}.
      *
-     * <p>The copy is saved for a target of 128 KiB or more outside the heap, while {@link MessengerOptions#leaseBudgetBytes}
-     * has room for it.
+     * <p>A device cannot be called back. So after a timeout or a cancel, which then returns false, the future fails only
+     * once the peer has sent what it was asked for or the connection has ended. Keep the target until the future is
+     * done: closing its arena before that ends the connection.
      */
-    public CompletionStage<@Nullable Void> readInPlace(List<LeaseRange> ranges, MemorySegment target) {
-        return beginExposedRead(ranges, target, null).minimalCompletionStage();
+    public CompletableFuture<@Nullable Void> readInPlace(
+            List<LeaseRange> ranges, MemorySegment target, Duration timeout) {
+        return beginExposedRead(ranges, target, timeout, LeaseRead.Kind.IN_PLACE);
     }
 
     private CompletableFuture<@Nullable Void> beginExposedRead(
-            List<LeaseRange> ranges, MemorySegment target, @Nullable Duration timeout) {
+            List<LeaseRange> ranges, MemorySegment target, Duration timeout, LeaseRead.Kind kind) {
         try {
-            LeaseRead read = beginRead(ranges, target, timeout, true);
+            LeaseRead read = beginRead(ranges, target, timeout, kind);
             return read == null ? CompletableFuture.completedFuture(null) : read;
         } catch (MessagingException refusal) {
             return CompletableFuture.failedFuture(refusal);
         }
     }
 
-    /** Returns null if there is nothing to read. Without a timeout, it is a read in place. */
+    /** Returns null if there is nothing to read. */
     private @Nullable LeaseRead beginRead(
-            List<LeaseRange> ranges, MemorySegment target, @Nullable Duration timeout, boolean isExposed) {
+            List<LeaseRange> ranges, MemorySegment target, Duration timeout, LeaseRead.Kind kind) {
         List<LeaseRange> kept = List.copyOf(ranges);
         long totalBytes = 0;
         for (LeaseRange range : kept) {
@@ -303,7 +302,7 @@ public final class Peer implements AutoCloseable {
             if (target.byteSize() == 0) {
                 return null;
             }
-            LeaseRead read = new LeaseRead(this, kept, target, timeout, isExposed);
+            LeaseRead read = new LeaseRead(this, kept, target, MessengerLoop.nanos(timeout), kind);
             reads.add(read);
             advance();
             return read;

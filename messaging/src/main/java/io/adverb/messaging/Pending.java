@@ -47,6 +47,11 @@ class Pending<T extends @Nullable Object> extends CompletableFuture<T> implement
     /** Runs under the lock, once, however it was settled. */
     void onSettled(boolean succeeded) {}
 
+    /** Runs under the lock when the program would end it. Returns true if that must wait, and will be done by a failure. */
+    boolean defersEnd(@Nullable Throwable cause) {
+        return false;
+    }
+
     /** Completes the future with what was settled. */
     @Override
     @SuppressWarnings("NullAway") // The value is null only where T allows it.
@@ -101,20 +106,17 @@ class Pending<T extends @Nullable Object> extends CompletableFuture<T> implement
 
     @Override
     public final boolean cancel(boolean mayInterruptIfRunning) {
-        withdraw();
-        return super.cancel(mayInterruptIfRunning);
+        return withdraw(null) && super.cancel(mayInterruptIfRunning);
     }
 
     @Override
     public final boolean complete(T result) {
-        withdraw();
-        return super.complete(result);
+        return withdraw(null) && super.complete(result);
     }
 
     @Override
     public final boolean completeExceptionally(Throwable cause) {
-        withdraw();
-        return super.completeExceptionally(cause);
+        return withdraw(cause) && super.completeExceptionally(cause);
     }
 
     private void attend(long timeoutNanos) {
@@ -141,15 +143,20 @@ class Pending<T extends @Nullable Object> extends CompletableFuture<T> implement
         }
     }
 
-    private void withdraw() {
+    /** Returns false if the future must stay open for now. Without a cause, it will then end as cancelled. */
+    private boolean withdraw(@Nullable Throwable cause) {
         synchronized (loop) {
             if (!isSettled) {
+                if (defersEnd(cause)) {
+                    return false;
+                }
                 isSettled = true;
                 isWithdrawn = true;
                 onSettled(false);
                 boolean _ = loop.settled(this);
                 loop.advanceAll();
             }
+            return true;
         }
     }
 }

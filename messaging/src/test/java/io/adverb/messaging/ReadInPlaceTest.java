@@ -7,7 +7,6 @@ import static io.adverb.messaging.SimulatedMessengers.PATIENCE;
 import static io.adverb.messaging.SimulatedMessengers.addressOf;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.adverb.Faults;
 import io.adverb.messaging.MessagingException.Reason;
@@ -20,8 +19,6 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
-import java.util.concurrent.ExecutionException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -43,6 +40,7 @@ class ReadInPlaceTest {
     private Messenger reader;
     private Peer peer;
     private LeaseHandle handle;
+    private Duration timeout = PATIENCE;
 
     @BeforeEach
     void offer(SimulatedNetwork given) {
@@ -68,8 +66,8 @@ class ReadInPlaceTest {
         long bufferBytes = reader.counters().get("buffer_bytes");
         int cut = 300_007;
 
-        get(peer.readInPlace(
-                List.of(new LeaseRange(handle, cut, BYTES - cut), new LeaseRange(handle, 0, cut)), target));
+        messengers.get(peer.readInPlace(
+                List.of(new LeaseRange(handle, cut, BYTES - cut), new LeaseRange(handle, 0, cut)), target, PATIENCE));
         assertThat(target.asSlice(0, BYTES - cut).toArray(JAVA_BYTE)).isEqualTo(Arrays.copyOfRange(DATA, cut, BYTES));
         assertThat(target.asSlice(BYTES - cut).toArray(JAVA_BYTE)).isEqualTo(Arrays.copyOf(DATA, cut));
         assertThat(reader.counters())
@@ -83,9 +81,9 @@ class ReadInPlaceTest {
         connect(MessengerOptions.defaults().leaseBudgetBytes(budgetBytes));
         MemorySegment memory = isOnHeap ? MemorySegment.ofArray(new byte[BYTES]) : target;
 
-        CompletionStage<Void> read = readAll(memory);
+        CompletableFuture<Void> read = readAll(memory);
         assertThat(reader.counters()).containsEntry("lease_bytes", 0L);
-        get(read);
+        messengers.get(read);
         assertThat(memory.toArray(JAVA_BYTE)).isEqualTo(DATA);
     }
 
@@ -94,8 +92,10 @@ class ReadInPlaceTest {
         connect(MessengerOptions.defaults());
         LeaseHandle heap = owner.offer(MemorySegment.ofArray(DATA)).handle();
 
-        get(peer.readInPlace(
-                List.of(new LeaseRange(heap, 0, 400_000), new LeaseRange(handle, 400_000, BYTES - 400_000)), target));
+        messengers.get(peer.readInPlace(
+                List.of(new LeaseRange(heap, 0, 400_000), new LeaseRange(handle, 400_000, BYTES - 400_000)),
+                target,
+                PATIENCE));
         assertThat(target.toArray(JAVA_BYTE)).isEqualTo(DATA);
         assertThat(reader.counters()).containsEntry("lease_bytes_copied", 400_000L);
     }
@@ -107,30 +107,62 @@ class ReadInPlaceTest {
         gone.close();
         network.setLatency(Duration.ofMillis(1));
 
-        CompletionStage<Void> read = peer.readInPlace(
-                List.of(new LeaseRange(gone.handle(), 0, 1), new LeaseRange(handle, 1, BYTES - 1)), target);
-        assertFails(Reason.LEASE_GONE, "withdrawn", () -> get(read));
+        CompletableFuture<Void> read = peer.readInPlace(
+                List.of(new LeaseRange(gone.handle(), 0, 1), new LeaseRange(handle, 1, BYTES - 1)), target, PATIENCE);
+        assertFails(Reason.LEASE_GONE, "withdrawn", () -> messengers.get(read));
         assertTargetIsLeftAlone();
         assertThat(messengers.get(peer.callAsync(new byte[3], PATIENCE))).hasSize(3);
     }
 
     @Test
-    void cancellingACopyOfTheStageStopsNothing() throws Exception {
+    void aCancelWaitsForTheDeviceAndKeepsTheConnection() throws Exception {
         connect(MessengerOptions.defaults());
-        CompletionStage<Void> read = beginSlowRead(target);
+        CompletableFuture<Void> read = beginSlowRead(target);
 
-        read.toCompletableFuture().cancel(true);
-        get(read);
-        assertThat(target.toArray(JAVA_BYTE)).isEqualTo(DATA);
+        assertThat(read.cancel(true)).isFalse();
+        assertThat(read.complete(null)).isFalse();
+        assertThat(read).isNotDone();
+        messengers.await(read::isDone);
+        assertThat(read).isCancelled();
+        assertTargetIsLeftAlone();
+        assertThat(messengers.get(peer.callAsync(new byte[3], PATIENCE))).hasSize(3);
+    }
+
+    @Test
+    void aTimeoutWaitsForTheDeviceToo() throws Exception {
+        connect(MessengerOptions.defaults());
+        timeout = Duration.ofSeconds(1);
+        CompletableFuture<Void> read = beginSlowRead(target);
+
+        ownerHost.pause();
+        network.runFor(Duration.ofSeconds(5));
+        assertThat(read).isNotDone();
+        ownerHost.resume();
+        Throwable failure = messengers.get(read.handle((_, thrown) -> thrown));
+        assertThat(failure)
+                .isInstanceOfSatisfying(
+                        MessagingException.class, e -> assertThat(e.reason()).isEqualTo(Reason.TIMED_OUT));
+        assertTargetIsLeftAlone();
+    }
+
+    @Test
+    void aReadThatTheDeviceHasNotSeenEndsAtOnce() throws Exception {
+        network.partition(ownerHost, readerHost);
+        reader = messengers.open(readerHost, MessengerOptions.defaults().reconnect(true));
+        peer = reader.connect(addressOf(ownerHost));
+        timeout = Duration.ofSeconds(1);
+
+        assertThat(readAll(target).cancel(true)).isTrue();
+        assertFails(Reason.TIMED_OUT, "1000 ms", () -> messengers.get(readAll(target)));
     }
 
     @Test
     void theEndOfTheConnectionEndsIt() throws Exception {
         connect(MessengerOptions.defaults().peerTimeout(Duration.ofSeconds(5)));
-        CompletionStage<Void> read = beginSlowRead(target);
+        CompletableFuture<Void> read = beginSlowRead(target);
 
         network.partition(ownerHost, readerHost);
-        assertFails(Reason.DISCONNECTED, "ended", () -> get(read));
+        assertFails(Reason.DISCONNECTED, "ended", () -> messengers.get(read));
         network.rejoin(ownerHost, readerHost);
         assertTargetIsLeftAlone();
     }
@@ -138,28 +170,28 @@ class ReadInPlaceTest {
     @Test
     void aCloseEndsItAndIsClean() throws Exception {
         connect(MessengerOptions.defaults());
-        CompletionStage<Void> first = beginSlowRead(target);
-        List<CompletionStage<Void>> reads =
+        CompletableFuture<Void> first = beginSlowRead(target);
+        List<CompletableFuture<Void>> reads =
                 List.of(first, readAll(target), readAll(target), readAll(target), readAll(target), readAll(target));
 
         messengers.abandon(reader);
         peer.close();
         reader.poll();
         assertThat(peer.closed()).isCompleted();
-        assertThat(reads).map(CompletionStage::toCompletableFuture).allMatch(CompletableFuture::isDone);
-        assertFails(Reason.DISCONNECTED, "closed", reads.getLast().toCompletableFuture()::get);
+        assertThat(reads).allMatch(CompletableFuture::isDone);
+        assertFails(Reason.DISCONNECTED, "closed", reads.getLast()::get);
         reader.close();
     }
 
     @Test
-    void aTargetThatIsFreedTooEarlyFailsTheRead() throws Exception {
+    void aTargetThatIsFreedTooEarlyEndsTheConnection() throws Exception {
         connect(MessengerOptions.defaults());
-        CompletionStage<Void> read;
+        CompletableFuture<Void> read;
         try (Arena arena = Arena.ofShared()) {
             read = beginSlowRead(arena.allocate(BYTES));
         }
 
-        assertThatThrownBy(() -> get(read)).isInstanceOf(ExecutionException.class);
+        assertFails(Reason.DISCONNECTED, "ended", () -> messengers.get(read));
     }
 
     private void connect(MessengerOptions options) throws Exception {
@@ -168,22 +200,18 @@ class ReadInPlaceTest {
         messengers.get(peer.connected());
     }
 
-    private CompletionStage<Void> readAll(MemorySegment memory) {
-        return peer.readInPlace(List.of(new LeaseRange(handle, 0, BYTES)), memory);
+    private CompletableFuture<Void> readAll(MemorySegment memory) {
+        return peer.readInPlace(List.of(new LeaseRange(handle, 0, BYTES)), memory, timeout);
     }
 
     /** Returns when the first bytes have landed. */
-    private CompletionStage<Void> beginSlowRead(MemorySegment memory) {
+    private CompletableFuture<Void> beginSlowRead(MemorySegment memory) {
         network.setLatency(Duration.ofMillis(1));
-        CompletionStage<Void> read = readAll(memory);
+        CompletableFuture<Void> read = readAll(memory);
         messengers.await(() -> memory.get(JAVA_BYTE, 0) == DATA[0] && memory.get(JAVA_BYTE, 1) == DATA[1]);
-        assertThat(read.toCompletableFuture()).isNotDone();
+        assertThat(read).isNotDone();
         assertThat(reader.counters()).containsEntry("lease_bytes", (long) BYTES);
         return read;
-    }
-
-    private void get(CompletionStage<Void> read) throws Exception {
-        messengers.get(read.toCompletableFuture());
     }
 
     private void assertTargetIsLeftAlone() {
