@@ -14,7 +14,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 import java.util.function.BiFunction;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
@@ -54,8 +53,12 @@ final class BlockFetch implements Runnable {
     private int delivered;
 
     /** A buffer, the blocks that lie in it end to end, and the reads that fill it. */
-    private record Transfer(
-            ByteBuf buffer, List<BlockLocation> blocks, List<CompletableFuture<@Nullable Void>> reads) {}
+    private record Transfer(ByteBuf buffer, List<BlockLocation> blocks, List<CompletableFuture<@Nullable Void>> reads) {
+        void abandon() {
+            reads.forEach(read -> read.cancel(false));
+            buffer.release();
+        }
+    }
 
     /** With a manager of files, the blocks go to disk. */
     BlockFetch(
@@ -129,7 +132,7 @@ final class BlockFetch implements Runnable {
             }
         } finally {
             for (Transfer transfer; (transfer = transfers.poll()) != null; ) {
-                transfer.buffer.release();
+                transfer.abandon();
             }
         }
     }
@@ -150,6 +153,17 @@ final class BlockFetch implements Runnable {
     }
 
     private void fetchToMemory(Peer peer, List<BlockLocation> locations) throws IOException, InterruptedException {
+        try {
+            beginAll(peer, locations);
+        } catch (OutOfMemoryError e) {
+            // Spark asks again for the rest, and has room for them once it has read these.
+            deliverAll();
+            throw e;
+        }
+        deliverAll();
+    }
+
+    private void beginAll(Peer peer, List<BlockLocation> locations) throws IOException {
         List<BlockLocation> batch = new ArrayList<>();
         long batchBytes = 0;
         for (BlockLocation location : locations) {
@@ -166,6 +180,9 @@ final class BlockFetch implements Runnable {
             batchBytes += location.lengthBytes();
         }
         begin(peer, batch, (int) batchBytes);
+    }
+
+    private void deliverAll() throws IOException, InterruptedException {
         while (!transfers.isEmpty()) {
             List<BlockLocation> blocks = transfers.element().blocks;
             ByteBuf buffer = finishOldest();
@@ -206,7 +223,17 @@ final class BlockFetch implements Runnable {
 
     private void begin(Peer peer, List<BlockLocation> blocks, int bytes) {
         Transfer transfer = new Transfer(buffers.take(bytes), blocks, new ArrayList<>(1));
-        transfers.add(transfer);
+        try {
+            readAll(peer, transfer, bytes);
+            transfers.add(transfer);
+        } catch (RuntimeException | Error e) {
+            transfer.abandon();
+            throw e;
+        }
+    }
+
+    private static void readAll(Peer peer, Transfer transfer, int bytes) {
+        List<BlockLocation> blocks = transfer.blocks;
         if (bytes <= READ_BYTES) {
             read(peer, blocks, transfer, 0, bytes);
             return;
@@ -218,14 +245,16 @@ final class BlockFetch implements Runnable {
         }
     }
 
-    /** A read cannot be cancelled, so it holds the buffer until it ends, even if the fetch has ended before. */
+    /** A cancelled read may go on for a while, so it holds the buffer until it ends. */
     private static void read(Peer peer, List<BlockLocation> blocks, Transfer transfer, int offset, int bytes) {
         ByteBuf buffer = transfer.buffer;
-        CompletionStage<@Nullable Void> read = peer.readInPlace(
+        CompletableFuture<@Nullable Void> read = peer.readInPlace(
                 blocks.stream().map(BlockLocation::range).toList(),
-                MemorySegment.ofBuffer(buffer.nioBuffer(offset, bytes)));
+                MemorySegment.ofBuffer(buffer.nioBuffer(offset, bytes)),
+                UNTIMED);
         buffer.retain();
-        transfer.reads.add(read.whenComplete((_, _) -> buffer.release()).toCompletableFuture());
+        var _ = read.whenComplete((_, _) -> buffer.release());
+        transfer.reads.add(read);
     }
 
     /** The caller owns the buffer. */

@@ -46,7 +46,7 @@ record ShuffleSettings(TransportConf io, Duration timeout, MessengerOptions mess
         return new ShuffleSettings(io, timeout, options);
     }
 
-    /** Returns the pool of Spark's own fetches, so that an executor needs the memory that it needed before. */
+    /** Returns the pool of Spark's own fetches, whose limit and metrics then cover these too. */
     ByteBufAllocator allocator() {
         return NettyUtils.getSharedPooledByteBufAllocator(io.preferDirectBufsForSharedByteBufAllocators(), false);
     }

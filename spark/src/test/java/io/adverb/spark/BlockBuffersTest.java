@@ -8,6 +8,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class BlockBuffersTest {
@@ -16,6 +17,14 @@ class BlockBuffersTest {
     private final UnpooledByteBufAllocator allocator = new UnpooledByteBufAllocator(true);
     private final ArrayDeque<Runnable> timers = new ArrayDeque<>();
     private final BlockBuffers buffers = new BlockBuffers(allocator, timers::add);
+
+    @AfterEach
+    void everyBufferGoesInTheEnd() {
+        for (int tick = 0; tick < 2 && !timers.isEmpty(); tick++) {
+            timers.remove().run();
+        }
+        assertThat(usedBytes()).isZero();
+    }
 
     @Test
     void aBufferIsUsedAgainOnlyWhenEveryViewOfItIsReleased() {
@@ -67,6 +76,18 @@ class BlockBuffersTest {
         assertThat(timers).isEmpty();
         buffers.take(MIB).release();
         assertThat(timers).hasSize(1);
+    }
+
+    @Test
+    void shortBlocksDoNotKeepTheBuffersOfLongOnes() {
+        ByteBuf held = buffers.take(8 * MIB);
+        buffers.take(MIB).release();
+        held.release();
+        for (int tick = 0; tick < 2; tick++) {
+            buffers.take(MIB).release();
+            timers.remove().run();
+        }
+        assertThat(usedBytes()).isBetween((long) MIB, 2L * MIB);
     }
 
     private long usedBytes() {

@@ -11,6 +11,7 @@ import io.adverb.Faults;
 import io.adverb.LinkType;
 import io.adverb.messaging.MessageHandler;
 import io.adverb.messaging.Messenger;
+import io.netty.buffer.AbstractByteBufAllocator;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.UnpooledByteBufAllocator;
@@ -59,6 +60,7 @@ class BlockFetchTest {
     private final ArrayDeque<AutoCloseable> opened = new ArrayDeque<>();
     private final BlockingQueue<Object> outcomes = new LinkedBlockingQueue<>();
     private final UnpooledByteBufAllocator allocator = new UnpooledByteBufAllocator(true);
+    private BlockBuffers buffers = new BlockBuffers(allocator);
     private ShuffleSettings settings = ShuffleSettingsTest.settings("spark.shuffle.io.retryWait=0s");
     private Messenger server;
     private Messenger reader;
@@ -262,6 +264,37 @@ class BlockFetchTest {
         assertThat(outcomes).isEmpty();
     }
 
+    @Test
+    void theBlocksThatFitAreDeliveredWhenMemoryRunsOut() throws Exception {
+        OutOfMemoryError full = new OutOfMemoryError("no room for a third buffer");
+        AtomicInteger allocations = new AtomicInteger();
+        buffers = new BlockBuffers(new AbstractByteBufAllocator(true) {
+            @Override
+            protected ByteBuf newDirectBuffer(int bytes, int mostBytes) {
+                if (allocations.incrementAndGet() > 2) {
+                    throw full;
+                }
+                return allocator.directBuffer(bytes, mostBytes);
+            }
+
+            @Override
+            protected ByteBuf newHeapBuffer(int bytes, int mostBytes) {
+                return newDirectBuffer(bytes, mostBytes);
+            }
+
+            @Override
+            public boolean isDirectBufferPooled() {
+                return false;
+            }
+        });
+        start(0, SECRET);
+        byte[] data = writeMap(1, 600_000, 600_000, 600_000, 600_000);
+        fetch(null, "shuffle_0_1_0", "shuffle_0_1_1", "shuffle_0_1_2", "shuffle_0_1_3");
+        assertThat(next()).isEqualTo(Arrays.copyOf(data, 600_000));
+        assertThat(next()).isEqualTo(Arrays.copyOfRange(data, 600_000, 1_200_000));
+        assertThat(List.of(next(), next())).containsOnly(full);
+    }
+
     /** The test's timeout ends a wait in vain. */
     private static void await(BooleanSupplier condition) throws InterruptedException {
         while (!condition.getAsBoolean()) {
@@ -291,7 +324,7 @@ class BlockFetchTest {
                 },
                 () -> true,
                 settings.timeout());
-        client = new LeaseBlockClient(_ -> executor, settings, new BlockBuffers(allocator), null);
+        client = new LeaseBlockClient(_ -> executor, settings, buffers, null);
         opened.push(client);
     }
 
