@@ -20,7 +20,6 @@ final class BlockDecoder implements Function2<BlockId, InputStream, InputStream>
     private final LeaseBlockClient fetched;
     private final LocalBlocks local;
     private @Nullable Lz4Stream newest;
-    private boolean isClosed;
 
     BlockDecoder(SerializerManager serializers, LeaseBlockClient fetched, LocalBlocks local) {
         this.serializers = serializers;
@@ -28,11 +27,10 @@ final class BlockDecoder implements Function2<BlockId, InputStream, InputStream>
         this.local = local;
     }
 
-    /** A thread that feeds a pipe may still call this when its task has ended, and must be given nothing to free. */
     @Override
-    public synchronized InputStream apply(BlockId id, InputStream offered) {
-        closeNewest();
-        LoadedBlock block = isClosed ? null : load(id);
+    public InputStream apply(BlockId id, InputStream offered) {
+        close();
+        LoadedBlock block = load(id);
         if (block == null) {
             return serializers.wrapStream(id, offered);
         }
@@ -40,18 +38,13 @@ final class BlockDecoder implements Function2<BlockId, InputStream, InputStream>
         return newest;
     }
 
-    /** Frees the block that a task has left half read. */
-    synchronized void close() {
-        isClosed = true;
-        closeNewest();
-    }
-
     private @Nullable LoadedBlock load(BlockId id) {
         LoadedBlock block = fetched.justOpened(id.name());
         return block != null ? block : local.load(id);
     }
 
-    private void closeNewest() {
+    /** Frees the block that a task has left half read. */
+    void close() {
         try {
             if (newest != null) {
                 newest.close();

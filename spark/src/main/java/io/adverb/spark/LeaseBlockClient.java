@@ -5,7 +5,6 @@ import java.io.InputStream;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Function;
 import org.apache.spark.network.buffer.NettyManagedBuffer;
@@ -65,18 +64,9 @@ final class LeaseBlockClient extends BlockStoreClient {
             String[] blockIds,
             BlockFetchingListener listener,
             @Nullable DownloadFileManager files) {
-        try {
-            fetches.execute(new BlockFetch(
-                    executors.apply(executorId),
-                    List.of(blockIds),
-                    listener,
-                    files,
-                    settings,
-                    buffers,
-                    FetchedBlock::new));
-        } catch (RejectedExecutionException taskHasEnded) {
-            listener.onBlockFetchFailure(blockIds[0], taskHasEnded);
-        }
+        // After the task has ended this throws, which unlike a failed block is not held against the other executor.
+        fetches.execute(new BlockFetch(
+                executors.apply(executorId), List.of(blockIds), listener, files, settings, buffers, FetchedBlock::new));
     }
 
     /** Returns a view of the block of which the fetcher has just made a stream, or null if that is in a file. */

@@ -43,8 +43,7 @@ final class Lz4Stream extends InputStream {
     private boolean isClosed;
 
     /**
-     * Closing the stream releases the block and closes the companion. The end of a task does that while a thread that feeds
-     * a pipe may be reading, so the methods are synchronized.
+     * Closing the stream releases the block and closes the companion.
      *
      * @param isVerified whether the block is known to be as it was written, so that its frames' hashes need no check
      */
@@ -55,12 +54,12 @@ final class Lz4Stream extends InputStream {
     }
 
     @Override
-    public synchronized int read() throws IOException {
+    public int read() throws IOException {
         return hasMore() ? frame.getUnsignedByte(position++) : -1;
     }
 
     @Override
-    public synchronized int read(byte[] target, int offset, int length) throws IOException {
+    public int read(byte[] target, int offset, int length) throws IOException {
         Objects.checkFromIndexSize(offset, length, target.length);
         if (length == 0) {
             return 0;
@@ -75,12 +74,12 @@ final class Lz4Stream extends InputStream {
     }
 
     @Override
-    public synchronized int available() {
+    public int available() {
         return end - position;
     }
 
     @Override
-    public synchronized void close() throws IOException {
+    public void close() throws IOException {
         if (!isClosed) {
             isClosed = true;
             block.release();

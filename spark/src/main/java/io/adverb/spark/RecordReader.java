@@ -100,26 +100,29 @@ final class RecordReader<K, C> implements ShuffleReader<K, C> {
     }
 
     private Iterator<Tuple2<BlockId, InputStream>> fetchBlocks() {
-        return new ShuffleBlockFetcherIterator(
-                        context,
-                        client,
-                        env.blockManager(),
-                        env.mapOutputTracker(),
-                        blocksByExecutor.iterator(),
-                        decoder(),
-                        number(SPARK.REDUCER_MAX_SIZE_IN_FLIGHT()).longValue() << 20,
-                        number(SPARK.REDUCER_MAX_REQS_IN_FLIGHT()).intValue(),
-                        number(SPARK.REDUCER_MAX_BLOCKS_IN_FLIGHT_PER_ADDRESS()).intValue(),
-                        number(SPARK.MAX_REMOTE_BLOCK_SIZE_FETCH_TO_MEM()).longValue(),
-                        number(SPARK.SHUFFLE_MAX_ATTEMPTS_ON_NETTY_OOM()).intValue(),
-                        isSet(SPARK.SHUFFLE_DETECT_CORRUPT()),
-                        isSet(SPARK.SHUFFLE_DETECT_CORRUPT_MEMORY()),
-                        isSet(SPARK.SHUFFLE_CHECKSUM_ENABLED()),
-                        conf.get(SPARK.SHUFFLE_CHECKSUM_ALGORITHM()),
-                        metrics,
-                        wantsBatches && canJoinBlocks(),
-                        new SystemClock())
-                .toCompletionIterator();
+        BlockStreams streams = new BlockStreams(decoder());
+        ShuffleBlockFetcherIterator fetcher = new ShuffleBlockFetcherIterator(
+                context,
+                client,
+                env.blockManager(),
+                env.mapOutputTracker(),
+                blocksByExecutor.iterator(),
+                streams,
+                number(SPARK.REDUCER_MAX_SIZE_IN_FLIGHT()).longValue() << 20,
+                number(SPARK.REDUCER_MAX_REQS_IN_FLIGHT()).intValue(),
+                number(SPARK.REDUCER_MAX_BLOCKS_IN_FLIGHT_PER_ADDRESS()).intValue(),
+                number(SPARK.MAX_REMOTE_BLOCK_SIZE_FETCH_TO_MEM()).longValue(),
+                number(SPARK.SHUFFLE_MAX_ATTEMPTS_ON_NETTY_OOM()).intValue(),
+                isSet(SPARK.SHUFFLE_DETECT_CORRUPT()),
+                isSet(SPARK.SHUFFLE_DETECT_CORRUPT_MEMORY()),
+                isSet(SPARK.SHUFFLE_CHECKSUM_ENABLED()),
+                conf.get(SPARK.SHUFFLE_CHECKSUM_ALGORITHM()),
+                metrics,
+                wantsBatches && canJoinBlocks(),
+                new SystemClock());
+        // The listener that was added last runs first, so this comes before those that free blocks.
+        context.addTaskCompletionListener((TaskCompletionListener) _ -> streams.end());
+        return fetcher.toCompletionIterator();
     }
 
     private Function2<BlockId, InputStream, InputStream> decoder() {

@@ -35,6 +35,7 @@ class ClusterTest {
                 "result.aggregateInOrder",
                 "result.emptyBlocks",
                 "result.blocksToDisk",
+                "result.readingAfterTheTaskHasEnded",
                 "result.skewedSql",
                 "result.unregisteringUnmaps",
                 "fault.deletedFiles",
@@ -84,7 +85,8 @@ class ClusterTest {
                         "spark.io.encryption.enabled=true",
                         "spark.dynamicAllocation.enabled=true",
                         "spark.dynamicAllocation.minExecutors=2"),
-                "result.sort");
+                "result.sort",
+                "result.readingAfterTheTaskHasEnded");
         assertThat(printed).contains("uses device soft at 10.77.0.1", "uses device soft at 10.77.0.2");
     }
 
