@@ -32,7 +32,7 @@ public final class AdverbShuffleManager extends SortShuffleManager {
             ExecutorDirectory.serve(env.rpcEnv());
             transport = null;
         } else {
-            transport = new ShuffleTransport(env, settings, shuffleBlockResolver());
+            transport = ShuffleTransport.open(env, settings, shuffleBlockResolver());
         }
     }
 

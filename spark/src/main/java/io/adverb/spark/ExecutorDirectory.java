@@ -48,6 +48,11 @@ final class ExecutorDirectory {
         ask(directory, new Tuple2<>(executorId, address), Boolean.class);
     }
 
+    /** Has the driver log why an executor cannot start. Spark itself gives the driver no message. */
+    void reportFailure(String executorId, String why) {
+        ask(directory, new Tuple2<>(executorId, why), Boolean.class);
+    }
+
     InetSocketAddress find(String executorId) throws IOException {
         if (ask(directory, new Tuple2<>(executorId, false), Object.class) instanceof InetSocketAddress address) {
             return address;
@@ -93,13 +98,17 @@ final class ExecutorDirectory {
             };
         }
 
-        /** An executor's ID with an address registers it, and with anything else looks it up. */
+        /** An executor's ID with an address registers it, with a text reports its failure, and otherwise looks it up. */
         private Object answer(Object message) {
             if (!(message instanceof Tuple2<?, ?> pair && pair._1() instanceof String executorId)) {
                 return token;
             }
             if (pair._2() instanceof InetSocketAddress address) {
                 addresses.put(executorId, address);
+                return true;
+            }
+            if (pair._2() instanceof String why) {
+                ShuffleTransport.LOG.error("Adverb's shuffle cannot start on executor {}: {}", executorId, why);
                 return true;
             }
             return addresses.getOrDefault(executorId, false);

@@ -3,6 +3,7 @@ package io.adverb.spark;
 import io.adverb.messaging.MessengerOptions;
 import io.netty.buffer.ByteBufAllocator;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.LongFunction;
 import org.apache.spark.SecurityManager;
 import org.apache.spark.SparkConf;
@@ -10,6 +11,7 @@ import org.apache.spark.network.netty.SparkTransportConf;
 import org.apache.spark.network.util.NettyUtils;
 import org.apache.spark.network.util.TransportConf;
 import scala.Option;
+import scala.Tuple2;
 
 /**
  * What an application's configuration means for this shuffle.
@@ -18,8 +20,12 @@ import scala.Option;
  * @param timeout how long an executor may make no progress
  */
 record ShuffleSettings(TransportConf io, Duration timeout, MessengerOptions messenger) {
-    static final String LEASE_BUDGET = "spark.shuffle.adverb.leaseBudget";
-    static final String BUFFER_BUDGET = "spark.shuffle.adverb.bufferBudget";
+    private static final String PREFIX = "spark.shuffle.adverb.";
+    private static final String LEASE_BUDGET = PREFIX + "leaseBudget";
+    private static final String BUFFER_BUDGET = PREFIX + "bufferBudget";
+
+    /** Some of Spark's sizes are in MiB where they have no unit, and no budget this small is of use in bytes. */
+    private static final long MOST_AMBIGUOUS_SIZE = 65_535;
 
     /** Spark takes a timeout of 0 for none. */
     private static final Duration NO_TIMEOUT = Duration.ofDays(365);
@@ -36,6 +42,12 @@ record ShuffleSettings(TransportConf io, Duration timeout, MessengerOptions mess
             for (String name :
                     new String[] {"spark.network.crypto.enabled", "spark.authenticate.enableSaslEncryption"}) {
                 refuseClearText(conf.getBoolean(name, false), name);
+            }
+        }
+        for (Tuple2<String, String> setting : conf.getAllWithPrefix(PREFIX)) {
+            if (!List.of(LEASE_BUDGET, BUFFER_BUDGET).contains(PREFIX + setting._1())) {
+                throw new IllegalArgumentException("there is no setting " + PREFIX + setting._1() + ": use "
+                        + LEASE_BUDGET + " or " + BUFFER_BUDGET);
             }
         }
         TransportConf io = SparkTransportConf.fromSparkConf(conf, "shuffle", 0, Option.empty(), Option.empty());
@@ -61,7 +73,16 @@ record ShuffleSettings(TransportConf io, Duration timeout, MessengerOptions mess
     private static MessengerOptions withBytes(
             SparkConf conf, String name, MessengerOptions unset, LongFunction<MessengerOptions> setter) {
         try {
-            return conf.contains(name) ? setter.apply(conf.getSizeAsBytes(name)) : unset;
+            if (!conf.contains(name)) {
+                return unset;
+            }
+            long bytes = conf.getSizeAsBytes(name);
+            if (bytes > 0
+                    && bytes <= MOST_AMBIGUOUS_SIZE
+                    && conf.get(name).strip().equals(Long.toString(bytes))) {
+                throw new IllegalArgumentException("give it a unit, as in " + bytes + "m");
+            }
+            return setter.apply(bytes);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(name + " cannot be " + conf.get(name) + ": " + e.getMessage(), e);
         }

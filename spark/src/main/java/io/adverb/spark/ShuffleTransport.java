@@ -40,10 +40,21 @@ final class ShuffleTransport implements AutoCloseable {
     private final Map<String, RemoteExecutor> executors = new ConcurrentHashMap<>();
 
     /** If this throws, Spark ends the executor's process. */
-    ShuffleTransport(SparkEnv env, ShuffleSettings settings, IndexShuffleBlockResolver resolver) {
+    static ShuffleTransport open(SparkEnv env, ShuffleSettings settings, IndexShuffleBlockResolver resolver) {
+        ExecutorDirectory directory = new ExecutorDirectory(env);
+        try {
+            return new ShuffleTransport(env, settings, resolver, directory);
+        } catch (RuntimeException e) {
+            directory.reportFailure(env.executorId(), e.toString());
+            throw e;
+        }
+    }
+
+    private ShuffleTransport(
+            SparkEnv env, ShuffleSettings settings, IndexShuffleBlockResolver resolver, ExecutorDirectory directory) {
         this.settings = settings;
         buffers = new BlockBuffers(settings.allocator());
-        directory = new ExecutorDirectory(env);
+        this.directory = directory;
         sparkClient = env.blockManager().blockStoreClient();
         InetAddress address = resolve(env.blockManager().blockManagerId().host());
         byte[] secret = secretOf(directory.applicationToken(), env.securityManager());

@@ -53,11 +53,18 @@ class ShuffleSettingsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"leaseBudget=lots", "leaseBudget=-1", "bufferBudget=1k"})
+    @ValueSource(strings = {"leaseBudget=lots", "leaseBudget=-1", "leaseBudget=512", "bufferBudget=1k"})
     void namesABadBudget(String setting) {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> settings("spark.shuffle.adverb." + setting))
                 .withMessageStartingWith("spark.shuffle.adverb." + setting.replace("=", " cannot be "));
+    }
+
+    @Test
+    void namesAMisspeltSetting() {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> settings("spark.shuffle.adverb.leasebudget=1g"))
+                .withMessageContainingAll("no setting spark.shuffle.adverb.leasebudget", "leaseBudget");
     }
 
     @Test
