@@ -56,12 +56,15 @@ final class BlockBuffers {
     /** Returns a buffer with exactly this many readable bytes, which the caller fills and releases. */
     ByteBuf take(int bytes) {
         try {
-            return bytes < LEAST_KEPT_BYTES ? allocator.buffer(bytes, bytes).writerIndex(bytes) : takeKept(bytes);
+            return tryTake(bytes);
         } catch (OutOfMemoryError e) {
-            // Spark will ask again.
             releaseIdle(Long.MAX_VALUE, _ -> true);
-            throw e;
+            return tryTake(bytes);
         }
+    }
+
+    private ByteBuf tryTake(int bytes) {
+        return bytes < LEAST_KEPT_BYTES ? allocator.buffer(bytes, bytes).writerIndex(bytes) : takeKept(bytes);
     }
 
     private synchronized ByteBuf takeKept(int bytes) {

@@ -29,7 +29,7 @@ final class BlockStreams implements Function2<BlockId, InputStream, InputStream>
         hasEnded = true;
     }
 
-    private void checkRunning() {
+    synchronized void checkRunning() {
         if (hasEnded) {
             throw new IllegalStateException("the task has ended, and its shuffle blocks have been freed");
         }

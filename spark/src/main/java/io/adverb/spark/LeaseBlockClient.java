@@ -3,10 +3,14 @@ package io.adverb.spark;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.buffer.NettyManagedBuffer;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
 import org.apache.spark.network.shuffle.BlockStoreClient;
@@ -25,23 +29,48 @@ final class LeaseBlockClient extends BlockStoreClient {
     private final BlockStoreClient sparkClient;
     private final ExecutorService fetches = Executors.newThreadPerTaskExecutor(THREADS);
 
+    /** The blocks that are not yet freed. The fetcher forgets one that it is opening just as its task ends. */
+    private final Set<FetchedBlock> held = ConcurrentHashMap.newKeySet();
+
     /** Only the thread that calls the fetcher uses it. */
     private @Nullable FetchedBlock justOpened;
 
     private final class FetchedBlock extends NettyManagedBuffer {
         final String id;
         final LoadedBlock loaded;
+        private final AtomicInteger references = new AtomicInteger(1);
 
         FetchedBlock(String id, LoadedBlock loaded) {
             super(loaded.bytes());
             this.id = id;
             this.loaded = loaded;
+            held.add(this);
         }
 
         @Override
         public InputStream createInputStream() throws IOException {
             justOpened = this;
             return super.createInputStream();
+        }
+
+        @Override
+        public ManagedBuffer retain() {
+            references.incrementAndGet();
+            return this;
+        }
+
+        @Override
+        public ManagedBuffer release() {
+            if (references.decrementAndGet() == 0) {
+                free();
+            }
+            return this;
+        }
+
+        void free() {
+            if (held.remove(this)) {
+                loaded.bytes().release();
+            }
         }
     }
 
@@ -93,9 +122,10 @@ final class LeaseBlockClient extends BlockStoreClient {
         return sparkClient.diagnoseCorruption(host, port, executorId, shuffleId, mapId, reduceId, checksum, algorithm);
     }
 
-    /** Cancels the fetches that are under way. */
+    /** Cancels the fetches that are under way, and frees the blocks. The fetcher has finished with them. */
     @Override
     public void close() {
         fetches.shutdownNow();
+        held.forEach(FetchedBlock::free);
     }
 }

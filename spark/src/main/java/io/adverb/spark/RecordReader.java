@@ -67,7 +67,8 @@ final class RecordReader<K, C> implements ShuffleReader<K, C> {
     @Override
     @SuppressWarnings("unchecked") // Values are of type C unless an aggregator turns them into it.
     public Iterator<Product2<K, C>> read() {
-        Iterator<Product2<K, Object>> records = new InterruptibleIterator<>(context, new Records(fetchBlocks()));
+        BlockStreams streams = new BlockStreams(decoder());
+        Iterator<Product2<K, Object>> records = new InterruptibleIterator<>(context, new Records(streams));
         Option<Aggregator<K, Object, C>> aggregator = dependency.aggregator().map(this::forReduceSide);
         Iterator<?> result;
         if (dependency.keyOrdering().isDefined()) {
@@ -99,8 +100,7 @@ final class RecordReader<K, C> implements ShuffleReader<K, C> {
                 given.mergeCombiners());
     }
 
-    private Iterator<Tuple2<BlockId, InputStream>> fetchBlocks() {
-        BlockStreams streams = new BlockStreams(decoder());
+    private Iterator<Tuple2<BlockId, InputStream>> fetchBlocks(BlockStreams streams) {
         ShuffleBlockFetcherIterator fetcher = new ShuffleBlockFetcherIterator(
                 context,
                 client,
@@ -156,17 +156,20 @@ final class RecordReader<K, C> implements ShuffleReader<K, C> {
     /** The records of one block after another. A block's iterator closes its stream, and so frees it, at its end. */
     private final class Records extends AbstractIterator<Product2<K, Object>> {
         private final SerializerInstance serializer = dependency.serializer().newInstance();
+        private final BlockStreams streams;
         private final Iterator<Tuple2<BlockId, InputStream>> blocks;
         private Iterator<Tuple2<Object, Object>> current = Iterator.empty();
         private boolean hasEnded;
 
-        Records(Iterator<Tuple2<BlockId, InputStream>> blocks) {
-            this.blocks = blocks;
+        Records(BlockStreams streams) {
+            this.streams = streams;
+            blocks = fetchBlocks(streams);
         }
 
         @Override
         public boolean hasNext() {
             while (!hasEnded && !current.hasNext()) {
+                streams.checkRunning();
                 if (blocks.hasNext()) {
                     current = serializer.deserializeStream(blocks.next()._2()).asKeyValueIterator();
                 } else {

@@ -45,7 +45,12 @@ final class ShuffleTransport implements AutoCloseable {
         try {
             return new ShuffleTransport(env, settings, resolver, directory);
         } catch (RuntimeException e) {
-            directory.reportFailure(env.executorId(), e.toString());
+            try {
+                directory.reportFailure(env.executorId(), e.toString());
+            } catch (Exception unreported) {
+                // Spark's RPC throws undeclared exceptions.
+                e.addSuppressed(unreported);
+            }
             throw e;
         }
     }

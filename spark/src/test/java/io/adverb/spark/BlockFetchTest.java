@@ -67,6 +67,7 @@ class BlockFetchTest {
     private MapOutputs outputs;
     private volatile MessageHandler handler = request -> outputs.onRequest(request);
     private Consumer<String> onOpened = _ -> {};
+    private Consumer<ManagedBuffer> onDelivered = _ -> {};
     private LeaseBlockClient client;
     private LinkType link = LinkType.AUTOMATIC;
     private volatile Thread fetchThread;
@@ -295,6 +296,23 @@ class BlockFetchTest {
         assertThat(List.of(next(), next())).containsOnly(full);
     }
 
+    @Test
+    void theEndOfATaskFreesABlockThatItsFetcherHasForgotten() throws Exception {
+        start(0, SECRET);
+        byte[] data = writeMap(1, 1000);
+        List<ManagedBuffer> kept = new CopyOnWriteArrayList<>();
+        onDelivered = block -> kept.add(block.retain());
+        fetch(null, "shuffle_0_1_0");
+        assertThat(next()).isEqualTo(data);
+        fetchThread.join();
+        assertThat(allocator.metric().usedDirectMemory()).isPositive();
+
+        client.close();
+        await(() -> allocator.metric().usedDirectMemory() == 0);
+        // A late release does not free it again, which would throw.
+        kept.getFirst().release();
+    }
+
     /** The test's timeout ends a wait in vain. */
     private static void await(BooleanSupplier condition) throws InterruptedException {
         while (!condition.getAsBoolean()) {
@@ -368,6 +386,7 @@ class BlockFetchTest {
             public void onBlockFetchSuccess(String blockId, ManagedBuffer block) {
                 try (InputStream bytes = block.createInputStream()) {
                     onOpened.accept(blockId);
+                    onDelivered.accept(block);
                     outcomes.add(bytes.readAllBytes());
                 } catch (IOException e) {
                     outcomes.add(e);

@@ -35,7 +35,8 @@ class ClusterTest {
                 "result.aggregateInOrder",
                 "result.emptyBlocks",
                 "result.blocksToDisk",
-                "result.readingAfterTheTaskHasEnded",
+                "late.withinABlock",
+                "late.betweenBlocks",
                 "result.skewedSql",
                 "result.unregisteringUnmaps",
                 "fault.deletedFiles",
@@ -83,10 +84,13 @@ class ClusterTest {
                         "spark.authenticate.secret=known to this test alone",
                         "spark.network.crypto.enabled=true",
                         "spark.io.encryption.enabled=true",
+                        "spark.shuffle.detectCorrupt.useExtraMemory=true",
+                        "spark.network.maxRemoteBlockSizeFetchToMem=200k",
                         "spark.dynamicAllocation.enabled=true",
                         "spark.dynamicAllocation.minExecutors=2"),
                 "result.sort",
-                "result.readingAfterTheTaskHasEnded");
+                "late.withinABlock",
+                "late.betweenBlocks");
         assertThat(printed).contains("uses device soft at 10.77.0.1", "uses device soft at 10.77.0.2");
     }
 

@@ -7,7 +7,7 @@ import org.apache.spark.api.java.JavaSparkContext;
 
 /**
  * Runs the checks that its arguments name, all on one cluster since starting one is slow, and prints a line for each.
- * A check is a method of {@link ResultChecks}, {@link FaultChecks} or {@link DamageChecks}.
+ * A check is a method of one of the classes that the switch names.
  */
 public final class ClusterChecks {
     private ClusterChecks() {}
@@ -24,6 +24,7 @@ public final class ClusterChecks {
                 Object checks = switch (parts[0]) {
                     case "fault" -> new FaultChecks(spark, tasks);
                     case "damage" -> new DamageChecks(spark, tasks);
+                    case "late" -> new LateReaderChecks(spark, tasks);
                     default -> new ResultChecks(spark, tasks);
                 };
                 try {

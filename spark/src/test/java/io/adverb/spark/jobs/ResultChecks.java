@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.summingLong;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import java.io.Serializable;
 import java.lang.ref.Reference;
@@ -14,7 +13,6 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -26,7 +24,6 @@ import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.apache.spark.Aggregator;
 import org.apache.spark.HashPartitioner;
-import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.executor.ShuffleReadMetrics;
@@ -34,7 +31,6 @@ import org.apache.spark.rdd.ShuffledRDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.util.TaskCompletionListener;
 import scala.Tuple2;
 import scala.math.Ordering;
 import scala.reflect.ClassTag;
@@ -140,25 +136,6 @@ record ResultChecks(JavaSparkContext spark, TaskLog tasks) {
         assertThat(tasks.total(ShuffleReadMetrics::remoteBytesReadToDisk)).isGreaterThan(9 << 20);
     }
 
-    /** A listener stands in for the thread that feeds a pipe, which reads on when its task has failed. */
-    void readingAfterTheTaskHasEnded() throws Exception {
-        JavaPairRDD<Integer, byte[]> blocks = spark.parallelize(List.of(0, 1, 2, 3), 4)
-                .flatMapToPair(seed -> {
-                    byte[] noise = noise(seed);
-                    return IntStream.range(0, 100)
-                            .mapToObj(
-                                    at -> new Tuple2<>(seed, Arrays.copyOfRange(noise, at * 10_000, (at + 1) * 10_000)))
-                            .iterator();
-                })
-                .partitionBy(new HashPartitioner(1));
-        List<Long> counts = spark.parallelize(List.of(0), 1)
-                .mapPartitions(_ -> List.of(new LateReader()).iterator())
-                .zipPartitions(blocks, (late, records) -> late.next().countOnSecondAttempt(records))
-                .collect();
-        assertThat(counts).containsExactly(400L);
-        assertThat(tasks.fetchFailures()).isEmpty();
-    }
-
     /** A skewed partition is read by ranges of maps, and the small ones by ranges of partitions. */
     void skewedSql() throws Exception {
         SparkSession sql = SparkSession.builder()
@@ -223,30 +200,6 @@ record ResultChecks(JavaSparkContext spark, TaskLog tasks) {
         byte[] bytes = new byte[(9 << 20) + seed];
         new Random(seed).nextBytes(bytes);
         return bytes;
-    }
-
-    /** It is made before the shuffle's reader, so it runs after the reader's own listeners. */
-    private static final class LateReader {
-        private Iterator<?> records;
-
-        LateReader() {
-            TaskContext.get().addTaskCompletionListener((TaskCompletionListener) _ -> {
-                if (TaskContext.get().attemptNumber() == 0) {
-                    Throwable _ = catchThrowable(() -> IntStream.range(0, 50).forEach(_ -> records.next()));
-                }
-            });
-        }
-
-        Iterator<Long> countOnSecondAttempt(Iterator<?> given) {
-            records = given;
-            long count = 0;
-            for (; records.hasNext(); records.next()) {
-                if (++count == 2 && TaskContext.get().attemptNumber() == 0) {
-                    throw new IllegalStateException("a passing fault of the job's own");
-                }
-            }
-            return List.of(count).iterator();
-        }
     }
 
     private record One() implements scala.Function1<Long, Long>, Serializable {
