@@ -26,7 +26,8 @@ final class CongestionWindow {
 
     private static final int LEAST_ACKS_IN_A_WINDOW = 4;
     private static final long MOST_BYTES_PER_ACK = 256 << 10;
-    private static final int USUAL_READ_PART_BYTES = 64 << 10;
+    private static final int READ_PART_STEP_BYTES = 64 << 10;
+    private static final int MOST_READ_PART_STEPS = 4;
     private static final int MOST_READ_PART_BYTES = 1 << 20;
 
     final Key key;
@@ -115,10 +116,19 @@ final class CongestionWindow {
     long readPartPackets(int mtuBytes, int readDepth) {
         int packetBytes = mtuBytes + PACKET_OVERHEAD_BYTES;
         long burstPackets = burstBytes == RoceQueuePair.BURST_BYTES
-                ? USUAL_READ_PART_BYTES / mtuBytes
+                ? fastReadPartBytes() / mtuBytes
                 : Math.ceilDiv(burstBytes, packetBytes);
         long sharePackets = Math.min(windowBytes / readDepth / packetBytes, MOST_READ_PART_BYTES / mtuBytes);
         return Math.max(burstPackets, sharePackets);
+    }
+
+    /**
+     * A part costs three datagrams beside its bursts: its request, and its first and last responses, whose headers are longer.
+     * So it is as long as the window and the pace allow.
+     */
+    private long fastReadPartBytes() {
+        long allowedBytes = Math.min(windowBytes / LEAST_BURSTS_IN_A_WINDOW, Pacer.burstBytes(nanosPerByte));
+        return Math.clamp(allowedBytes / READ_PART_STEP_BYTES, 1, MOST_READ_PART_STEPS) * (long) READ_PART_STEP_BYTES;
     }
 
     long standingNanos() {

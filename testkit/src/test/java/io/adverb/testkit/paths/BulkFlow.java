@@ -13,30 +13,35 @@ import io.adverb.soft.link.Route;
 import io.adverb.testkit.network.Node;
 import io.adverb.testkit.network.Wiring;
 
-/** A connection that keeps 32 MiB of writes or reads posted. */
+/** A connection that keeps writes or reads posted, by default 32 MiB. */
 final class BulkFlow {
-    private static final int MESSAGE_BYTES = 64 << 10;
-    private static final int DEPTH = 512;
-
     final Node requester;
     long deliveredBytes;
 
     private final Operation operation;
+    private final int messageBytes;
+    private final int depth;
     private final CompletionQueue completions;
     private final QueuePair queuePair;
     private final Region local;
     private final RemoteRegion remote;
 
-    /** The data goes from the first node to the second, whichever asks for that. */
     BulkFlow(Node from, Node to, Operation operation) {
+        this(from, to, operation, 64 << 10, 512);
+    }
+
+    /** The data goes from the first node to the second, whichever asks for that. */
+    BulkFlow(Node from, Node to, Operation operation, int messageBytes, int depth) {
+        this.messageBytes = messageBytes;
+        this.depth = depth;
         this.operation = operation;
         requester = operation == Operation.READ ? to : from;
         Node responder = operation == Operation.READ ? from : to;
-        completions = requester.device().createCompletionQueue(2 * DEPTH);
+        completions = requester.device().createCompletionQueue(2 * depth);
         queuePair = requester
                 .device()
                 .defaultDomain()
-                .createQueuePair(QueuePairOptions.defaults().sendDepth(DEPTH).completions(completions));
+                .createQueuePair(QueuePairOptions.defaults().sendDepth(depth).completions(completions));
         Wiring wiring = new Wiring();
         wiring.pathMtuBytes = Route.pathMtuBytes(from.host().mtuBytes());
         wiring.readDepth = 16;
@@ -45,22 +50,22 @@ final class BulkFlow {
                 requester.host().ipv4(),
                 responder.device().defaultDomain().createQueuePair(QueuePairOptions.defaults()),
                 responder.host().ipv4());
-        local = requester.device().defaultDomain().allocate(MESSAGE_BYTES);
+        local = requester.device().defaultDomain().allocate(messageBytes);
         remote = responder
                 .device()
                 .defaultDomain()
-                .allocate(MESSAGE_BYTES, Access.REMOTE_READ, Access.REMOTE_WRITE)
+                .allocate(messageBytes, Access.REMOTE_READ, Access.REMOTE_WRITE)
                 .remote();
     }
 
     /** Counts what has completed, and posts as much again. */
     void refill() {
-        deliveredBytes += (long) MESSAGE_BYTES * completions.poll(Completion::orThrow, DEPTH);
+        deliveredBytes += (long) messageBytes * completions.poll(Completion::orThrow, depth);
         boolean posted = true;
         while (posted) {
             posted = operation == Operation.READ
-                    ? queuePair.read(0, local, 0, MESSAGE_BYTES, remote, 0)
-                    : queuePair.write(0, local, 0, MESSAGE_BYTES, remote, 0);
+                    ? queuePair.read(0, local, 0, messageBytes, remote, 0)
+                    : queuePair.write(0, local, 0, messageBytes, remote, 0);
         }
     }
 

@@ -314,6 +314,21 @@ class CongestionControlTest {
         assertThat(run(ofMillis(300))[0]).isGreaterThan(roundTripMillis == 0 ? 400 : 150);
     }
 
+    @Test
+    void asksForALongReadInLongPartsOnAFastPath() {
+        sink.linkRate(25_000, 8192 * KIB);
+        BulkFlow flow = new BulkFlow(network.addHost().mtuBytes(1500).addNode(), receiver, READ, 1024 * KIB, 1);
+        for (int read = 0; read < 4; read++) {
+            flow.refill();
+            network.runFor(ofMillis(10));
+        }
+        long requests = receiver.count(Counter.PACKETS_SENT);
+
+        flow.refill();
+        network.runFor(ofMillis(10));
+        assertThat(receiver.count(Counter.PACKETS_SENT) - requests).isEqualTo(4);
+    }
+
     private BulkFlow add(Operation operation) {
         flows.add(new BulkFlow(network.addHost().mtuBytes(sink.mtuBytes()).addNode(), receiver, operation));
         return flows.getLast();
