@@ -80,13 +80,13 @@ class SegmentationTest extends Script {
         assertThat(landed(2025, 100)).containsOnly(-1);
     }
 
+    /** Before the first round trip, a part is one small burst. */
     @Test
     void asksForALongReadInParts() {
-        openWindow();
-        connect(all -> all.outgoingReadDepth(16)).post(READ, 1, (64 << 10) + 5);
+        connect(all -> all.outgoingReadDepth(16)).post(READ, 1, (8 << 10) + 5);
         expectBytes(
-                Frame.read(0, FAR_ADDRESS, FAR_KEY, 64 << 10).askingAck(),
-                Frame.read(64, FAR_ADDRESS + (64 << 10), FAR_KEY, 5).askingAck());
+                Frame.read(0, FAR_ADDRESS, FAR_KEY, 8 << 10).askingAck(),
+                Frame.read(8, FAR_ADDRESS + (8 << 10), FAR_KEY, 5).askingAck());
     }
 
     private void expectBytes(Frame... frames) {
