@@ -90,8 +90,8 @@ public final class MessengerOptions {
     /**
      * Sets how much leased memory is mapped and registered at a time. Any amount may be offered: past the budget, the
      * ranges used least lately are evicted, and reads are served through buffers meanwhile. The targets of
-     * {@link Peer#readInPlace} count too. The default is 4 GiB on the
-     * software adapter, and 512 KiB on other devices, where it counts as locked memory.
+     * {@link Peer#readInPlace} count too. The default is 4 GiB on the software adapter, and 512 KiB on other devices,
+     * where it counts as locked memory.
      */
     public MessengerOptions leaseBudgetBytes(long bytes) {
         MessengerOptions copy = copy();
