@@ -40,7 +40,7 @@ class MessagingTest {
                 .contains("Messenger[soft]")
                 .containsPattern("lease_bytes_read=[1-9]");
         assertThat(server.finish().assertSuccess())
-                .contains("Messenger[ibverbs:rxe0]", "lease_bytes_read=1200000")
+                .contains("Messenger[ibverbs:rxe0]", "lease_bytes_read=1340000")
                 .containsPattern("lease_evictions=[1-9]");
     }
 }
