@@ -114,14 +114,16 @@ record ResultChecks(JavaSparkContext spark, TaskLog tasks) {
         }
     }
 
+    /** Nine reducers get nothing. Every map writes to the other three, so some block is remote wherever they run. */
     void emptyBlocks() throws Exception {
         Map<Integer, Long> counts = oneSided(() -> new HashMap<>(records(spark)
-                .filter(r -> r._1() < 3)
+                .filter(r -> r._1() % 12 < 3)
                 .groupByKey(12)
                 .mapValues(group ->
                         StreamSupport.stream(group.spliterator(), false).count())
                 .collectAsMap()));
-        assertThat(counts).isEqualTo(allRecords().filter(r -> r._1() < 3).collect(groupingBy(Tuple2::_1, counting())));
+        assertThat(counts)
+                .isEqualTo(allRecords().filter(r -> r._1() % 12 < 3).collect(groupingBy(Tuple2::_1, counting())));
     }
 
     /** The cluster fetches at most 6 MiB to memory. */
